@@ -1,0 +1,1 @@
+"""Landmarks to measurements, and masks to a dental chart."""

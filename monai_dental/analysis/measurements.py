@@ -1,0 +1,149 @@
+"""Cephalometric measurements: a table of formulas over landmarks.
+
+A point is a complex number x + iy, or an array of samples of it, with y down, square pixels and the face pointing
+right. So a positive turn is clockwise on the screen. Every formula is relative to other landmarks, and does not
+change when all are moved or turned.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+Points = Mapping[str, np.ndarray]
+
+
+def line(p: Points, name: str) -> np.ndarray:
+    """The vector that ``S>N`` names."""
+    start, end = name.split(">")
+    return p[end] - p[start]
+
+
+def turn(p: Points, first: str, second: str) -> np.ndarray:
+    """The signed angle from one line to another, in degrees. NaN if either has no length."""
+    product = line(p, second) * line(p, first).conjugate()
+    return np.where(product == 0, np.nan, np.angle(product, deg=True))
+
+
+def angle(p: Points, first: str, second: str) -> np.ndarray:
+    return np.abs(turn(p, first, second))
+
+
+def length(p: Points, name: str) -> np.ndarray:
+    return np.abs(line(p, name))
+
+
+def parts(p: Points, name: str, plane: str) -> np.ndarray:
+    """A vector's parts along a forward-pointing plane (real) and down from it (imaginary)."""
+    return line(p, name) / line(p, plane) * length(p, plane)
+
+
+def ahead(p: Points, point: str, downward: str) -> np.ndarray:
+    """How far a point lies in front of a downward line."""
+    return -parts(p, f"{downward.split('>')[0]}>{point}", downward).imag
+
+
+FRANKFORT = "Po>Or"
+#: Downs' occlusal plane halves the overlap of the molars and of the incisors. The functional one uses the premolars.
+OCCLUSAL, FUNCTIONAL = "molars>incisors", "molars>premolars"
+MIDPOINTS = {"molars": ("UMT", "LMT"), "premolars": ("UPM", "LPM"), "incisors": ("UIT", "LIT")}
+
+
+def bite_plane(p: Points) -> str:
+    """The plane that overjet and overbite are measured by."""
+    return OCCLUSAL if "molars" in p else FRANKFORT
+
+
+def _incisor_separation(p: Points) -> np.ndarray:
+    gap = parts(p, "LIT>UIT", FRANKFORT) if "Po" in p and "Or" in p else line(p, "LIT>UIT")
+    return np.where(gap.real < -1e-9, -1, 1) * np.abs(gap)
+
+
+@dataclass(frozen=True)
+class Formula:
+    name: str
+    unit: str
+    compute: Callable[[Points], np.ndarray]
+
+
+def _of(p: Points, *ids: str) -> np.ndarray:
+    return np.sum([FORMULAS[id_].compute(p) for id_ in ids], axis=0)
+
+
+def _palatal_tilt(p: Points) -> np.ndarray:
+    return turn(p, FRANKFORT, "PNS>ANS")
+
+
+FORMULAS = {
+    "SNA": Formula("SNA", "deg", lambda p: angle(p, "N>S", "N>A")),
+    "SNB": Formula("SNB", "deg", lambda p: angle(p, "N>S", "N>B")),
+    "ANB": Formula("ANB", "deg", lambda p: _of(p, "SNA") - _of(p, "SNB")),
+    "ODI": Formula("Overbite depth indicator", "deg", lambda p: angle(p, "Me>Go", "B>A") + _palatal_tilt(p)),
+    "APDI": Formula("AP dysplasia indicator", "deg", lambda p: _of(p, "facial-angle", "AB-plane") + _palatal_tilt(p)),
+    "FHI": Formula("Facial height index", "ratio", lambda p: length(p, "S>Go") / length(p, "N>Me")),
+    "SN-GoGn": Formula("SN to Go-Gn", "deg", lambda p: angle(p, "S>N", "Go>Gn")),
+    "MW": Formula("Incisor separation (MW)", "mm", _incisor_separation),
+    "overjet": Formula("Overjet", "mm", lambda p: parts(p, "LIT>UIT", bite_plane(p)).real),
+    "overbite": Formula("Overbite", "mm", lambda p: parts(p, "LIT>UIT", bite_plane(p)).imag),
+    "UIT-NA": Formula("Upper incisor tip to NA", "mm", lambda p: ahead(p, "UIT", "N>A")),
+    "LIT-NB": Formula("Lower incisor tip to NB", "mm", lambda p: ahead(p, "LIT", "N>B")),
+    "U1-NA": Formula("Upper incisor to NA", "deg", lambda p: turn(p, "UIA>UIT", "N>A")),
+    "L1-NB": Formula("Lower incisor to NB", "deg", lambda p: turn(p, "B>N", "LIA>LIT")),
+    "interincisal": Formula("Interincisal angle", "deg", lambda p: turn(p, "LIT>LIA", "UIT>UIA") % 360),
+    "OP-SN": Formula("Occlusal plane to SN", "deg", lambda p: turn(p, "S>N", FUNCTIONAL)),
+    "facial-angle": Formula("Facial angle (depth)", "deg", lambda p: angle(p, "Or>Po", "N>Pog")),
+    "convexity": Formula("Angle of convexity", "deg", lambda p: turn(p, "N>A", "A>Pog")),
+    "AB-plane": Formula("A-B plane angle", "deg", lambda p: turn(p, "A>B", "N>Pog")),
+    "FMA": Formula("Frankfort to Go-Me (FMA)", "deg", lambda p: turn(p, FRANKFORT, "Go>Me")),
+    "Y-axis": Formula("Y-axis", "deg", lambda p: angle(p, FRANKFORT, "S>Gn")),
+    "occlusal-cant": Formula("Cant of occlusal plane", "deg", lambda p: turn(p, FRANKFORT, OCCLUSAL)),
+    "L1-OP": Formula("Lower incisor to occlusal plane", "deg", lambda p: 90 + turn(p, OCCLUSAL, "LIA>LIT")),
+    "IMPA": Formula("IMPA", "deg", lambda p: angle(p, "Me>Go", "LIA>LIT")),
+    "FMIA": Formula("FMIA", "deg", lambda p: angle(p, "Or>Po", "LIT>LIA")),
+    "A-NPog": Formula("Convexity at A", "mm", lambda p: ahead(p, "A", "N>Pog")),
+    "LIT-APog": Formula("Lower incisor tip to A-Pog", "mm", lambda p: ahead(p, "LIT", "A>Pog")),
+    "maxillary-depth": Formula("Maxillary depth", "deg", lambda p: angle(p, "Or>Po", "N>A")),
+    "L1-APog": Formula("Lower incisor to A-Pog", "deg", lambda p: turn(p, "Pog>A", "LIA>LIT")),
+    "Li-Eline": Formula("Lower lip to E-line", "mm", lambda p: ahead(p, "Li", "Pn>sPog")),
+    "A-Nperp": Formula("A to N-perpendicular", "mm", lambda p: parts(p, "N>A", FRANKFORT).real),
+    "Pog-Nperp": Formula("Pog to N-perpendicular", "mm", lambda p: parts(p, "N>Pog", FRANKFORT).real),
+    "ANS-Me": Formula("Lower face height (ANS-Me)", "mm", lambda p: length(p, "ANS>Me")),
+    "Co-A": Formula("Midface length (Co-A)", "mm", lambda p: length(p, "Co>A")),
+    "Co-Gn": Formula("Mandibular length (Co-Gn)", "mm", lambda p: length(p, "Co>Gn")),
+    "saddle": Formula("Saddle angle", "deg", lambda p: angle(p, "S>N", "S>Ar")),
+    "articular": Formula("Articular angle", "deg", lambda p: angle(p, "Ar>S", "Ar>Go")),
+    "gonial": Formula("Gonial angle", "deg", lambda p: angle(p, "Go>Ar", "Go>Me")),
+    "bjork-sum": Formula("Sum of the three angles", "deg", lambda p: _of(p, "saddle", "articular", "gonial")),
+    "jarabak-ratio": Formula("S-Go / N-Me", "%", lambda p: 100 * _of(p, "FHI")),
+    "U1-SN": Formula("Upper incisor to SN", "deg", lambda p: angle(p, "N>S", "UIA>UIT")),
+    "Wits": Formula("Wits appraisal", "mm", lambda p: parts(p, "B>A", FUNCTIONAL).real),
+}
+
+_FORWARD = ("S>N", "Po>Or", "PNS>ANS", "Go>Me", "Go>Gn", "Co>A", "LMT>LIT")
+_DOWNWARD = ("N>Me", "N>Pog", "N>B", "N>A", "A>B", "S>Go", "Or>Me", "Or>UIT", "Pn>sPog")
+
+
+def faces_left(points: Mapping[str, complex]) -> bool:
+    """Whether landmarks are the mirror image of a head that faces right, however it is turned."""
+    p = {id_: np.asarray(point) for id_, point in points.items()}
+    forward, down = (
+        sum(complex(line(p, name)) for name in names if set(name.split(">")) <= p.keys())
+        for names in (_FORWARD, _DOWNWARD)
+    )
+    return ((down or 1j) / (forward or 1)).imag < 0
+
+
+def with_midpoints(p: Points) -> dict[str, np.ndarray]:
+    return {**p, **{name: (p[a] + p[b]) / 2 for name, (a, b) in MIDPOINTS.items() if a in p and b in p}}
+
+
+def measure(points: Points) -> dict[str, np.ndarray]:
+    """Every measurement that the landmarks allow. One along a line of no length is NaN."""
+    p, values = with_midpoints(points), {}
+    with np.errstate(divide="ignore", invalid="ignore"):
+        for id_, formula in FORMULAS.items():
+            try:
+                values[id_] = formula.compute(p)
+            except KeyError:  # A landmark is missing.
+                continue
+    return values

@@ -1,0 +1,123 @@
+"""Norms: the built-in table, and users' own."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from os import PathLike
+from pathlib import Path
+
+from monai_dental.analysis.measurements import FORMULAS
+from monai_dental.anatomy.results import Analysis, Comparison
+from monai_dental.errors import InputError
+from monai_dental.io.files import reading
+from monai_dental.io.tables import Row, read_table
+
+_COLUMNS = {
+    "measurement": ("id",),
+    "sex": ("gender",),
+    "mean": ("norm",),
+    "sd": ("std", "standard deviation"),
+    "low": ("min",),
+    "high": ("max",),
+    **dict.fromkeys(("analysis", "below", "above", "population"), ()),
+}
+_SEXES = {
+    **dict.fromkeys(("female", "f", "woman", "women"), "female"),
+    **dict.fromkeys(("male", "m", "man", "men"), "male"),
+    **dict.fromkeys(("", "any", "all", "both", "-", "n/a", "na"), None),
+}
+
+
+def _fold(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.casefold().replace("\N{LATIN SMALL LETTER O WITH DIAERESIS}", "o"))
+
+
+_IDS = {_fold(name): id_ for id_, formula in FORMULAS.items() for name in (formula.name, id_)}
+
+
+def parse_sex(text: str | None) -> str | None:
+    """``female``, ``male`` or None, from their usual spellings."""
+    if (key := (text or "").strip().casefold()) not in _SEXES:
+        raise InputError(f"the sex is female or male, got {text!r}")
+    return _SEXES[key]
+
+
+@dataclass(frozen=True)
+class Norm:
+    """A measurement's normal range in one analysis, and what to call a value below or above it."""
+
+    analysis: str
+    measurement: str
+    sex: str | None
+    low: float
+    high: float
+    below: str
+    above: str
+    population: str
+
+    def finding(self, value: float) -> str:
+        return (self.below or "low") if value < self.low else (self.above or "high") if value > self.high else "normal"
+
+
+def _norm(row: Row) -> Norm:
+    mean, sd, low, high = map(row.number, ("mean", "sd", "low", "high"))
+    if mean is not None and sd is not None and low is None and high is None:
+        low, high = round(mean - sd, 6), round(mean + sd, 6)
+    if low is None or high is None or low >= high:
+        raise InputError(f"line {row.line} needs a mean and a positive sd, or else a low and a greater high")
+    if (id_ := _IDS.get(_fold(row.text("measurement")))) is None:
+        raise InputError(f"line {row.line}: {row.text('measurement')!r} is not one of {', '.join(FORMULAS)}")
+    texts = map(row.text, ("below", "above", "population"))
+    return Norm(row.text("analysis"), id_, parse_sex(row.text("sex")), low, high, *texts)
+
+
+def _read(path: Path) -> list[Norm]:
+    norms: dict[tuple[str, str, str | None], Norm] = {}
+    with reading(path, "norms"):
+        for row in read_table(path, _COLUMNS, required=("measurement",)):
+            norm = _norm(row)
+            if norms.setdefault((_fold(norm.analysis), norm.measurement, norm.sex), norm) != norm:
+                raise InputError(f"line {row.line} gives {norm.measurement} a second norm")
+        if not norms:
+            raise InputError("there are no norms under the header")
+    return list(norms.values())
+
+
+@cache
+def _built_in() -> tuple[Norm, ...]:
+    return tuple(_read(Path(__file__).with_name("norms.csv")))
+
+
+def load_norms(path: str | PathLike[str] | None = None) -> tuple[Norm, ...]:
+    """The built-in norms, then those of a user's table, which take precedence.
+
+    A user's row that names no analysis stands in every analysis that has its measurement.
+    """
+    built_in, own = _built_in(), list[Norm]()
+    for norm in _read(Path(path)) if path is not None else ():
+        named = [each.analysis for each in (*built_in, *own) if _fold(each.analysis) == _fold(norm.analysis)]
+        usual = {each.analysis: each for each in built_in if each.measurement == norm.measurement}
+        for analysis in [next(iter(named), norm.analysis)] if norm.analysis else list(usual) or ["Own norms"]:
+            like = usual.get(analysis, norm)
+            words = {"below": norm.below or like.below, "above": norm.above or like.above}
+            own.append(replace(norm, analysis=analysis, population=norm.population or "own norms", **words))  # type: ignore[arg-type]
+    return (*built_in, *own)
+
+
+def compare(values: Mapping[str, float], norms: Sequence[Norm], sex: str | None) -> list[Analysis]:
+    """Set measurements against norms, analysis by analysis. Where several norms fit, the last one counts."""
+    analyses = []
+    for name in dict.fromkeys(norm.analysis for norm in norms):
+        own = [norm for norm in norms if norm.analysis == name]
+        comparisons = []
+        for id_ in dict.fromkeys(norm.measurement for norm in own if norm.measurement in values):
+            fitting = [norm for norm in own if norm.measurement == id_ and norm.sex in (None, sex)]
+            # Within one table, a norm for the patient's sex beats one for both.
+            fitting.sort(key=lambda norm: (norm not in _built_in(), norm.sex is not None))
+            norm = fitting[-1] if fitting else None
+            comparisons.append(Comparison(id_, norm and (norm.low, norm.high), norm and norm.finding(values[id_])))
+        if comparisons:
+            population = "; ".join(dict.fromkeys(norm.population for norm in own if norm.population))
+            analyses.append(Analysis(name, population, tuple(comparisons)))
+    return analyses

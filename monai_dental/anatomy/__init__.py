@@ -1,0 +1,1 @@
+"""Teeth, landmarks and result types."""

@@ -1,0 +1,1 @@
+"""Loading, running, training and scoring bundles."""

@@ -1,0 +1,156 @@
+"""Scoring a model on labelled images, through the same path as the commands."""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+import torch
+from tqdm import tqdm
+
+from monai_dental.analysis.cephalometry import add_analysis
+from monai_dental.analysis.isbi_classes import BANDS
+from monai_dental.anatomy.results import CephResult
+from monai_dental.anatomy.teeth import POSITIONS, jaw_of
+from monai_dental.bundle.models import CephModel, TeethModel
+from monai_dental.data.cases import Case
+from monai_dental.data.landmark_cases import read_landmark_cases
+from monai_dental.data.tooth_cases import tooth_cases
+from monai_dental.errors import InputError, RefusedError
+from monai_dental.io.images import image_stem, read_image
+from monai_dental.io.tooth_labels import read_tooth_label
+from monai_dental.metrics.bootstrap import Estimate, bootstrap
+from monai_dental.metrics.radial_error import SDR_THRESHOLDS_MM, RadialErrorMetric, detection_rate
+from monai_dental.metrics.tooth_iou import ToothIoUMetric, mean_iou, numbered_correctly, position_ious
+
+Statistic = Callable[[torch.Tensor], torch.Tensor]
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """A model's scores. Shares run from 0 to 1, and a figure with nothing to count is NaN.
+
+    Attributes:
+        images: how many were scored.
+        summary: the headline figures, with bootstrap intervals over patients.
+        details: tables by title, each as {row: {column: value}}.
+        failures: a line for each image that was refused, or whose file or label could not be used.
+    """
+
+    images: int
+    summary: dict[str, Estimate]
+    details: dict[str, dict[str, dict[str, float]]]
+    failures: tuple[str, ...]
+
+
+def evaluate(
+    model: CephModel | TeethModel,
+    data: str | PathLike[str],
+    *,
+    split: str = "held-out",
+    exclude: Collection[str] = (),
+    spacing: float | Sequence[float] | None = None,
+    mirrored: bool = False,
+) -> Evaluation:
+    """Score a model on a folder or datalist of labelled images.
+
+    Args:
+        split: ``held-out`` is the test data or, failing that, the validation data or everything. Or ``all``, or a
+            split's name.
+        exclude: names of images to leave out, without their suffix.
+        spacing: for landmarks, mm per pixel of every image.
+        mirrored: for teeth, that every image was taken in a mirror.
+    """
+
+    def chosen(cases: list[Case]) -> Iterable[Case]:
+        kept = [case for case in cases if image_stem(Path(case["image"])) not in exclude]
+        return tqdm(kept, unit="image", disable=None, leave=False)
+
+    if isinstance(model, TeethModel):
+        return _evaluate_teeth(model, chosen(tooth_cases(str(data), split)), mirrored)
+    cases, errors = read_landmark_cases(Path(data), model.landmarks, split, spacing)
+    return _evaluate_ceph(model, chosen(cases), [str(error) for error in errors])
+
+
+def _classes_agree(result: CephResult, truth: np.ndarray) -> list[float]:
+    """For each of the eight measurements 1 or 0, or NaN where the truth lacks a landmark."""
+    placed = zip(result.landmarks, truth.tolist(), strict=True)
+    landmarks = tuple(replace(each, x=x, y=y, radius95=None) for each, (x, y) in placed if not np.isnan(x))
+    found, true = (
+        {each.id: each.isbi_class for each in analysed.measurements}
+        for analysed in (result, add_analysis(replace(result, landmarks=landmarks)))
+    )
+    return [float(found.get(id_) == true[id_]) if id_ in true else np.nan for id_ in BANDS]
+
+
+def _evaluate_ceph(model: CephModel, cases: Iterable[Case], failures: list[str]) -> Evaluation:
+    metric, patients, covered, agreed = RadialErrorMetric(), [], [], []
+    for case in cases:
+        try:
+            result = model.predict(case["image"], spacing=case.get("spacing"))
+        except InputError as error:
+            failures.append(str(error))
+            continue
+        if result.image.spacing_mm is None:
+            raise InputError(
+                "its pixel size is unknown, so errors cannot be given in mm; give --spacing", case["image"]
+            )
+        points = np.array([(each.x, each.y) for each in result.landmarks])
+        metric(torch.tensor(points)[None], torch.tensor(case["label"])[None], spacing=[result.image.spacing_mm])
+        slack = [each.radius95 for each in result.landmarks] - np.linalg.norm(points - case["label"], axis=1)
+        covered.append(np.heaviside(slack, 1))
+        agreed.append(_classes_agree(result, case["label"]))
+        patients.append(case["patient"])
+    _require_some(patients, failures)
+
+    errors, coverage, agreement = metric.get_buffer(), torch.tensor(np.array(covered)), torch.tensor(agreed)
+    figures: dict[str, tuple[torch.Tensor, Statistic]] = {
+        "mre_mm": (errors, torch.nanmean),
+        **{f"sdr_{mm:g}mm": (errors, partial(detection_rate, within_mm=mm)) for mm in SDR_THRESHOLDS_MM},
+        "radius95_coverage": (coverage, torch.nanmean),
+    }
+    per_landmark = {
+        id_: {name: float(statistic(rows[:, index])) for name, (rows, statistic) in figures.items()}
+        for index, id_ in enumerate(model.landmarks)
+    }
+    per_class = {id_: {"class_agreement": float(agreement[:, index].nanmean())} for index, id_ in enumerate(BANDS)}
+    figures["class_agreement"] = (agreement, torch.nanmean)
+    summary = {name: bootstrap(rows, statistic, patients) for name, (rows, statistic) in figures.items()}
+    return Evaluation(len(patients), summary, {"landmark": per_landmark, "measurement": per_class}, tuple(failures))
+
+
+def _evaluate_teeth(model: TeethModel, cases: Iterable[Case], mirrored: bool) -> Evaluation:
+    metric, patients, jaws, failures = ToothIoUMetric(), [], [], []
+    for case in cases:
+        try:
+            truth = read_tooth_label(Path(case["label"]), Path(case["image"]).name, read_image(case["image"]).info)
+            result = model.predict(case["image"], mirrored=mirrored)
+            mask, jaw = result.mask, result.jaw
+        except RefusedError as error:  # It counts as empty, which is right if the label is empty too.
+            mask, jaw = np.zeros_like(truth), None
+            failures += [str(error)] if truth.any() else []
+        except InputError as error:
+            failures.append(str(error))
+            continue
+        metric(torch.tensor(mask)[None, None], torch.tensor(truth)[None, None])
+        jaws.append(float(jaw is jaw_of(truth.max())) if truth.any() else np.nan)
+        patients.append(case["patient"])
+    _require_some(patients, failures)
+
+    counts = metric.get_buffer()
+    summary = {
+        "miou": bootstrap(counts, mean_iou, patients),
+        "numbered_correctly": bootstrap(counts, numbered_correctly, patients),
+        "jaw_correct": bootstrap(torch.tensor(jaws), torch.nanmean, patients),
+    }
+    ious = {
+        f"T{position}": {"iou": iou} for position, iou in zip(POSITIONS, position_ious(counts).tolist(), strict=True)
+    }
+    return Evaluation(len(patients), summary, {"tooth": ious}, tuple(failures))
+
+
+def _require_some(scored: Sequence[str], failures: Sequence[str]) -> None:
+    if not scored:
+        raise InputError("\n".join([*failures, "no image could be scored"]))

@@ -1,0 +1,59 @@
+"""Finding a bundle and reading its configs."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path
+
+import torch
+from monai.bundle import ConfigParser
+
+from monai_dental.errors import InputError
+from monai_dental.io.files import reading
+
+BUNDLE_NAMES = {"ceph": "ceph_landmarks", "teeth": "teeth_segmentation"}
+_PACKAGE = Path(__file__).resolve().parents[1]
+
+
+def find_bundle(task: str, bundle: str | PathLike[str] | None = None) -> Path:
+    """The folder of the shipped bundle for ``ceph`` or ``teeth`` or, checked to be for that task, of another."""
+    if task not in BUNDLE_NAMES:
+        raise InputError(f"the task is ceph or teeth, got {task!r}")
+    if bundle is None:  # A wheel has the bundles inside the package, and a checkout beside it.
+        return (
+            next(root for root in (_PACKAGE, _PACKAGE.parent) if (root / "bundles").is_dir())
+            / "bundles"
+            / BUNDLE_NAMES[task]
+        )
+    root = Path(bundle).resolve()
+    if not (root / "configs" / "metadata.json").is_file():
+        raise InputError("not a bundle: it has no configs/metadata.json", bundle)
+    if (found := read_config(root, "metadata").get("monai_dental_task")) != task:
+        raise InputError(f"this bundle is for {found or 'another package'}, not for {task}", bundle)
+    return root
+
+
+def read_config(root: Path, name: str) -> dict:
+    path = root / "configs" / f"{name}.json"
+    with reading(path, "a config"):
+        return ConfigParser.load_config_file(path)
+
+
+def choose_device(device: str | torch.device | None) -> torch.device:
+    """The device asked for, checked to be usable; by default a GPU if there is one."""
+    try:
+        return torch.empty(0, device=device or ("cuda" if torch.cuda.is_available() else "cpu")).device
+    except (RuntimeError, AssertionError, ImportError) as error:
+        raise InputError(f"the device {device} cannot be used: {str(error).splitlines()[0]}") from error
+
+
+@contextmanager
+def unwrapped_errors() -> Iterator[None]:
+    """MONAI wraps errors in transforms and configs in its own. Where ours is the cause, raise that."""
+    try:
+        yield
+    except RuntimeError as error:
+        cause = error.__cause__
+        while cause is not None and not isinstance(cause, InputError):
+            cause = cause.__cause__
+        raise cause or error from None

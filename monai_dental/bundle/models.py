@@ -1,0 +1,100 @@
+"""Running a bundle on one image at a time, through the bundle's own preprocessing, inferer and postprocessing."""
+
+from collections.abc import Sequence
+from os import PathLike
+from typing import Any, ClassVar
+
+import torch
+from monai.bundle import ConfigParser
+
+from monai_dental.anatomy.results import CephResult, TeethResult
+from monai_dental.anatomy.teeth import Jaw
+from monai_dental.bundle.locate import choose_device, find_bundle, read_config, unwrapped_errors
+from monai_dental.errors import InputError
+from monai_dental.io.files import reading
+
+File = str | PathLike[str]
+
+
+class _Model:
+    """
+    Args:
+        bundle: the folder of a bundle that ``train`` made; by default, the shipped one.
+        device: such as ``cpu`` or ``cuda:1``; by default, a GPU if there is one.
+    """
+
+    task: ClassVar[str]
+
+    def __init__(self, bundle: File | None = None, device: str | torch.device | None = None) -> None:
+        self.root = find_bundle(self.task, bundle)
+        self.device = choose_device(device)
+        self._config = ConfigParser(read_config(self.root, "inference"))
+        self._config.update({"bundle_root": str(self.root), "device": str(self.device)})
+        self._preprocessing, self._network, self._inferer, self._postprocessing = (
+            self._config.get_parsed_content(id_) for id_ in ("preprocessing", "network", "inferer", "postprocessing")
+        )
+        weights = self.root / "models" / "model.pt"
+        with reading(weights, "this bundle's weights"):
+            self._network.load_state_dict(torch.load(weights, map_location="cpu", weights_only=True))
+        self._network.eval()
+
+    def _run(self, image: File, **options: Any) -> Any:
+        with unwrapped_errors():
+            sample = self._preprocessing({"image": image, **options})
+            prediction = self._inferer(sample["image"][None].to(self.device), self._network)
+            result = self._postprocessing({**sample, "pred": prediction})["result"]
+        if isinstance(result, InputError):
+            raise result
+        return result
+
+
+class CephModel(_Model):
+    """Finds the landmarks on lateral cephalograms, and analyses them."""
+
+    task = "ceph"
+
+    @property
+    def landmarks(self) -> tuple[str, ...]:
+        """The ids of the landmarks that this model finds."""
+        return tuple(self._config["landmarks"])
+
+    def predict(
+        self,
+        image: File,
+        *,
+        spacing: float | Sequence[float] | None = None,
+        ruler: Sequence[float] | None = None,
+        sex: str | None = None,
+        norms: File | None = None,
+        force: bool = False,
+    ) -> CephResult:
+        """Raises ``InputError`` for a file that cannot be read, and ``RefusedError`` for one that is no cephalogram.
+
+        Args:
+            spacing: mm per pixel, as one value or (x, y), in place of the file's.
+            ruler: (x1, y1, x2, y2, mm): two points in pixels, and their distance.
+            sex: ``female`` or ``male``.
+            norms: a CSV of norms that take precedence over the built-in ones.
+            force: give a result even for an image that would be refused.
+        """
+        return self._run(image, spacing=spacing, ruler=ruler, sex=sex, norms=norms, force=force)
+
+
+class TeethModel(_Model):
+    """Outlines and numbers the teeth in occlusal images."""
+
+    task = "teeth"
+
+    def predict(
+        self, image: File, *, jaw: str | None = None, mirrored: bool = False, force: bool = False
+    ) -> TeethResult:
+        """Raises ``InputError`` for a file that cannot be read, and ``RefusedError`` for one that shows no arch.
+
+        Args:
+            jaw: ``upper`` or ``lower``, in place of what the model finds.
+            mirrored: the image was taken in a mirror, and not flipped back.
+            force: give a result even for an image that would be refused.
+        """
+        if jaw is not None and jaw not in tuple(Jaw):
+            raise InputError(f"the jaw is upper or lower, got {jaw!r}")
+        return self._run(image, jaw=jaw, mirrored=mirrored, force=force)

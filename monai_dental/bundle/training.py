@@ -1,0 +1,136 @@
+"""Training: copy a bundle's configs, apply the user's choices to the copy, and run its own ``train.json``."""
+
+import json
+import math
+import re
+import shutil
+from collections.abc import Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import torch
+from monai.bundle import ConfigParser, ConfigWorkflow
+from monai.utils import ensure_tuple
+
+from monai_dental.anatomy.results import NOTICE
+from monai_dental.bundle.locate import choose_device, find_bundle, read_config, unwrapped_errors
+from monai_dental.errors import InputError
+from monai_dental.io.files import replacing
+
+File = str | PathLike[str]
+
+#: The settings that define a model, which its training and inference configs must agree on.
+SHARED_SETTINGS = ("landmarks", "image_size", "working_size", "network_def", "normalize")
+_PRESETS = ("paper",)
+
+
+def train(
+    task: str,
+    data: File | Sequence[File],
+    output: File,
+    *,
+    preset: str | None = None,
+    bundle: File | None = None,
+    fine_tune: bool = False,
+    resume: bool = False,
+    device: str | torch.device | None = None,
+    settings: Mapping[str, Any] | None = None,
+) -> dict[str, float]:
+    """Train a model into a new bundle, and return its validation metrics.
+
+    Args:
+        task: ``ceph`` or ``teeth``.
+        data: a folder or datalist of labelled images. Teeth take several.
+        output: the new bundle's folder.
+        preset: ``paper`` for the paper's network and training settings.
+        bundle: the bundle whose configs to start from; by default, the shipped one.
+        fine_tune: start from that bundle's weights too, with a shorter and gentler schedule.
+        resume: continue the interrupted run in ``output``, with the settings that it was started with.
+        device: by default, a GPU if there is one.
+        settings: values for ids in ``train.json``, such as ``{"epochs": 20, "network_def#hidden_size": 256}``.
+    """
+    source, root = find_bundle(task, bundle), Path(output).resolve()
+    folders = [str(Path(folder).resolve()) for folder in ([data] if isinstance(data, PathLike) else ensure_tuple(data))]
+    if task == "ceph" and len(folders) > 1:
+        raise InputError("landmark training takes one folder or datalist")
+    run: dict[str, Any] = {"bundle_root": str(root), "dataset_dir": folders if task == "teeth" else folders[0]}
+    run["device"] = str(choose_device(device))
+    run["resume"] = (root / "runs" / "checkpoint.pt").is_file()
+    if run["resume"] and resume:
+        find_bundle(task, root)
+    elif run["resume"]:
+        raise InputError("it already holds a run; continue it with --resume, or choose another folder", output)
+    elif root.exists() and any(root.iterdir()) and not ((root / "runs").is_dir() and not (root / "models").exists()):
+        raise InputError("the folder is not empty; choose another", output)
+    else:
+        overlays = [*([] if preset in (None, "default") else [_preset(preset)]), *(["fine_tune"] if fine_tune else [])]
+        if fine_tune and len(overlays) > 1:
+            raise InputError("a preset changes the network, so it cannot start from another one's weights")
+        changes = {key: value for name in overlays for key, value in read_config(source, name).items()}
+        _create(source, root, changes, settings or {})
+        run["initial_weights"] = str(source / "models" / "model.pt") if fine_tune else None
+
+    workflow = ConfigWorkflow(str(root / "configs" / "train.json"), logging_file=False, **run)
+    with unwrapped_errors():
+        workflow.initialize()
+        workflow.run()
+    evaluator = workflow.parser.get_parsed_content("validate#evaluator")
+    if task == "teeth":  # Landmark training ends with a validation of its own, to calibrate.
+        evaluator.run(evaluator.state.max_epochs or 1)
+    metrics = {name: round(value, 4) for name, value in evaluator.state.metrics.items() if math.isfinite(value)}
+    _write(root, "metadata", read_config(root, "metadata") | {"eval_metrics": metrics})
+    return metrics
+
+
+def _preset(name: str | None) -> str:
+    if name not in _PRESETS:
+        raise InputError(f"the presets are default and {', '.join(_PRESETS)}, got {name!r}")
+    return name
+
+
+def _create(source: Path, root: Path, changes: Mapping[str, Any], settings: Mapping[str, Any]) -> None:
+    training = ConfigParser(read_config(source, "train"))
+    training.update(dict(changes))
+    for key, value in settings.items():
+        # A new key may be added inside a component, such as an argument that was left at its default.
+        if (re.sub(r"(#|::)\w+$", "", key)) not in training:
+            raise InputError(f"train.json has no setting {key!r}")
+        training[key] = value
+    if not (isinstance(training["epochs"], int) and training["epochs"] > 0):
+        raise InputError(f"epochs must be a whole number above 0, got {training['epochs']!r}")
+    shared = {key: training[key] for key in SHARED_SETTINGS if key in training}
+
+    (root / "runs").mkdir(parents=True, exist_ok=True)
+    shutil.copytree(source / "configs", root / "configs", dirs_exist_ok=True, copy_function=shutil.copyfile)
+    shutil.copyfile(source / "LICENSE", root / "LICENSE")
+    _write(root, "train", training.config)
+    _write(root, "inference", read_config(source, "inference") | shared)
+    _write(root, "metadata", _metadata(read_config(source, "metadata"), shared))
+    origin = f"Trained from the configs of `{source.name}`. `configs/metadata.json` has its validation figures."
+    with replacing(root / "docs" / "README.md") as temporary:
+        temporary.write_text(f"# {root.name}\n\n{origin}\n\n{NOTICE}\n", encoding="utf-8")
+
+
+def _metadata(metadata: dict[str, Any], settings: Mapping[str, Any]) -> dict[str, Any]:
+    """The source bundle's metadata, less what no longer holds."""
+    formats = metadata["network_data_format"]
+    image, output = formats["inputs"]["image"], formats["outputs"]["pred"]
+    image["spatial_shape"] = settings["image_size"][::-1]
+    if "landmarks" in settings:
+        output |= {"num_channels": len(settings["landmarks"]), "channel_def": dict(enumerate(settings["landmarks"]))}
+    else:
+        output["spatial_shape"] = image["spatial_shape"]
+    version = f"{metadata['version'].split('+')[0]}+local"
+    changelog = {version: "Trained by the user."}
+    return metadata | {
+        "version": version,
+        "changelog": changelog,
+        "data_source": "The user's data.",
+        "eval_metrics": {},
+    }
+
+
+def _write(root: Path, name: str, config: Any) -> None:
+    with replacing(root / "configs" / f"{name}.json") as temporary:
+        temporary.write_text(json.dumps(config, indent=4) + "\n", encoding="utf-8")

@@ -1,0 +1,28 @@
+"""Find the landmarks on lateral cephalograms, and analyse them."""
+
+from argparse import ArgumentParser, Namespace
+from functools import partial
+
+import monai_dental
+from monai_dental.cli import options
+from monai_dental.reports.formats import CEPH_DEFAULTS, CEPH_FORMATS
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    options.add_batch(parser, "images", CEPH_FORMATS, CEPH_DEFAULTS)
+    options.add_analysis(parser)
+    options.add_force(parser)
+    options.add_model(parser)
+
+
+def run(arguments: Namespace) -> int:
+    from monai_dental.analysis.norms import load_norms
+    from monai_dental.cli.batch import run_batch
+    from monai_dental.reports.inputs import gather_inputs
+
+    with options.as_usage():
+        load_norms(arguments.norms)
+        model = monai_dental.CephModel(arguments.bundle, arguments.device)
+    chosen = {name: getattr(arguments, name) for name in ("spacing", "ruler", "sex", "norms", "force")}
+    inputs = gather_inputs(arguments.inputs, arguments.output)
+    return run_batch(arguments, inputs, CEPH_FORMATS, partial(model.predict, **chosen), [arguments.norms])

@@ -1,0 +1,53 @@
+"""Score a model on labelled images."""
+
+import json
+import sys
+from argparse import ArgumentParser, Namespace
+from dataclasses import asdict
+from pathlib import Path
+
+import monai_dental
+from monai_dental.cli import options
+from monai_dental.io.files import replacing
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    options.add_task(parser)
+    parser.add_argument("data", type=Path, metavar="DATA", help="a folder or datalist of labelled images")
+    parser.add_argument(
+        "--split", default="held-out", help="such as test1, validation or all (default: what is held out of training)"
+    )
+    parser.add_argument("--exclude", type=options.names, default=(), metavar="NAME,...", help="images to leave out")
+    parser.add_argument("-o", "--output", type=Path, metavar="JSON", help="also write the figures to this file")
+    options.add_spacing(parser)
+    options.add_mirrored(parser)
+    options.add_model(parser)
+
+
+def _shown(name: str, value: float) -> str:
+    return f"{value:.3f}" if name in ("mre_mm", "miou", "iou") else f"{100 * value:.1f} %"
+
+
+def run(arguments: Namespace) -> int:
+    kind = monai_dental.CephModel if arguments.task == "ceph" else monai_dental.TeethModel
+    with options.as_usage():
+        model = kind(arguments.bundle, arguments.device)
+    chosen = {name: getattr(arguments, name) for name in ("split", "exclude", "spacing", "mirrored")}
+    evaluation = monai_dental.evaluate(model, arguments.data, **chosen)
+
+    for title, table in evaluation.details.items():
+        widths = {name: max(len(name), 8) + 2 for name in next(iter(table.values()))}
+        print(f"{title:<12}" + "".join(f"{name:>{width}}" for name, width in widths.items()))
+        for row, values in table.items():
+            print(f"{row:<12}" + "".join(f"{_shown(name, value):>{widths[name]}}" for name, value in values.items()))
+        print()
+    print(f"{evaluation.images} images, with 95 % bootstrap intervals over patients")
+    for name, figure in evaluation.summary.items():
+        print(f"{name:<20}{_shown(name, figure.value):>8}  ({_shown(name, figure.low)} to {_shown(name, figure.high)})")
+    for failure in evaluation.failures:
+        print(failure, file=sys.stderr)
+    if arguments.output:
+        figures = json.loads(json.dumps(asdict(evaluation)), parse_constant=lambda _: None)  # JSON has no NaN.
+        with replacing(arguments.output) as temporary:
+            temporary.write_text(json.dumps(figures, indent=1) + "\n", encoding="utf-8")
+    return int(bool(evaluation.failures))

@@ -1,0 +1,110 @@
+"""Options that several commands share."""
+
+import math
+import re
+from argparse import ArgumentParser, ArgumentTypeError
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from monai_dental.errors import InputError
+
+_FORMAT_ALIASES = {"mrk.json": "mrk", "markups": "mrk", "seg.nrrd": "nrrd", "nii": "nifti", "nii.gz": "nifti"}
+
+
+class UsageError(InputError):
+    """The command was called wrongly, and nothing was done."""
+
+
+@contextmanager
+def as_usage() -> Iterator[None]:
+    """An error in the block is the fault of an option, not of an input."""
+    try:
+        yield
+    except InputError as error:
+        raise UsageError(error.cause, error.path) from error
+
+
+def number(low: float, high: float = math.inf, kind: type = float) -> Callable[[str], float]:
+    """An argparse type for a number in a range, bounds included."""
+
+    def value(text: str) -> float:
+        if not low <= kind(text) <= high:
+            raise ArgumentTypeError(f"must be at least {low:g}" + (f" and at most {high:g}" if high < math.inf else ""))
+        return kind(text)
+
+    return value
+
+
+def spacing(text: str) -> tuple[float, float]:
+    """``0.1``, ``0,1``, or x and y as ``0.1x0.2`` or ``0.1,0.2``."""
+    parts = re.split("[x,]" if "." in text else "x", text.lower().removesuffix("mm"))
+    steps = [float(part.replace(",", ".")) for part in parts]
+    if len(steps) > 2 or not all(0 < step <= 5 for step in steps):
+        raise ArgumentTypeError("give mm per pixel, above 0 and at most 5, as MM or XxY")
+    return steps[0], steps[-1]
+
+
+def ruler(text: str) -> tuple[float, ...]:
+    values = tuple(map(float, text.split(",")))
+    if len(values) != 5 or not all(map(math.isfinite, values)) or values[4] <= 0 or values[:2] == values[2:4]:
+        raise ArgumentTypeError("give two different points in pixels and their distance in mm, as X1,Y1,X2,Y2,MM")
+    return values
+
+
+def names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",") if name.strip()]
+
+
+def add_task(parser: ArgumentParser) -> None:
+    parser.add_argument("task", choices=("ceph", "teeth"))
+
+
+def add_model(parser: ArgumentParser) -> None:
+    parser.add_argument("--bundle", type=Path, help="a bundle's folder (default: the shipped one)")
+    add_device(parser)
+
+
+def add_device(parser: ArgumentParser) -> None:
+    parser.add_argument("--device", help="such as cpu or cuda:1 (default: a GPU if there is one)")
+
+
+def add_batch(parser: ArgumentParser, inputs: str, formats: Collection[str], defaults: Sequence[str]) -> None:
+    choices, defaults = (*formats, "csv"), (*defaults, "csv")
+
+    def chosen(text: str) -> list[str]:
+        found = [_FORMAT_ALIASES.get(name, name) for name in names(text.lower())]
+        if not found or not set(found) <= set(choices):
+            raise ArgumentTypeError(f"choose from {','.join(choices)}")
+        return found
+
+    parser.add_argument("inputs", nargs="+", type=Path, metavar="INPUT", help=f"{inputs}, or folders of them")
+    parser.add_argument("-o", "--output", type=Path, required=True, metavar="DIR", help="where to write the results")
+    parser.add_argument(
+        "--formats", type=chosen, default=defaults, help=f"any of {','.join(choices)} (default: {','.join(defaults)})"
+    )
+    parser.add_argument("--skip-done", action="store_true", help="pass over inputs whose results are already there")
+
+
+def add_force(parser: ArgumentParser) -> None:
+    parser.add_argument("--force", action="store_true", help="give a result even for an image that would be refused")
+
+
+def add_spacing(parser: ArgumentParser) -> None:
+    parser.add_argument("--spacing", type=spacing, metavar="MM", help="mm per pixel, or XxY, in place of the file's")
+
+
+def add_mirrored(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--mirrored", action="store_true", help="the photos were taken in a mirror and not flipped back"
+    )
+
+
+def add_analysis(parser: ArgumentParser) -> None:
+    calibration = parser.add_mutually_exclusive_group()
+    add_spacing(calibration)  # type: ignore[arg-type]
+    calibration.add_argument(
+        "--ruler", type=ruler, metavar="X1,Y1,X2,Y2,MM", help="calibrate from two points, in pixels, and their distance"
+    )
+    parser.add_argument("--sex", type=str.lower, choices=("female", "male", "f", "m"), help="picks among the norms")
+    parser.add_argument("--norms", type=Path, metavar="CSV", help="your own norms")

@@ -1,0 +1,26 @@
+"""Outline and number the teeth in occlusal photos, or pictures of casts and scans."""
+
+from argparse import ArgumentParser, Namespace
+from functools import partial
+
+import monai_dental
+from monai_dental.cli import options
+from monai_dental.reports.formats import TEETH_DEFAULTS, TEETH_FORMATS
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    options.add_batch(parser, "images", TEETH_FORMATS, TEETH_DEFAULTS)
+    parser.add_argument("--jaw", type=str.lower, choices=("upper", "lower"), help="default: the model finds it")
+    options.add_mirrored(parser)
+    options.add_force(parser)
+    options.add_model(parser)
+
+
+def run(arguments: Namespace) -> int:
+    from monai_dental.cli.batch import run_batch
+    from monai_dental.reports.inputs import gather_inputs
+
+    with options.as_usage():
+        model = monai_dental.TeethModel(arguments.bundle, arguments.device)
+    predict = partial(model.predict, jaw=arguments.jaw, mirrored=arguments.mirrored, force=arguments.force)
+    return run_batch(arguments, gather_inputs(arguments.inputs, arguments.output), TEETH_FORMATS, predict)

@@ -1,0 +1,100 @@
+"""Cephalograms and their landmarks."""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import PIL.Image
+
+from monai_dental.anatomy.landmarks import LANDMARK_NAMES
+from monai_dental.data.cases import Case, find_cases, select_split
+from monai_dental.errors import InputError
+from monai_dental.io import isbi
+from monai_dental.io.aariz import PIXEL_SIZE_TABLE, read_pixel_sizes
+from monai_dental.io.annotations import annotation_stem, read_annotation
+from monai_dental.io.files import find_files, reading
+from monai_dental.io.images import image_stem, read_image
+
+logger = logging.getLogger(__name__)
+
+
+def _label_key(path: Path) -> str | None:
+    # Aariz keeps each image's vertebral maturation stage under the same name as its landmarks.
+    return None if path.parent.name.casefold().startswith("cvm") else annotation_stem(path)
+
+
+def _is_isbi(case: Case) -> bool:
+    image = Path(case["image"])
+    if not (isbi.isbi_split(image.stem) and all(name.lower().endswith(".txt") for name in case["label_files"])):
+        return False
+    if image.suffix.lower() not in (".bmp", ".jpg", ".png"):
+        return False
+    with reading(image, "an image"), PIL.Image.open(image) as picture:
+        return picture.size == isbi.IMAGE_SIZE
+
+
+def _mean_of_raters(case: Case, landmarks: Sequence[str]) -> np.ndarray:
+    """(K, 2) in pixels. Each point is the mean of the raters who placed it, or NaN if none did."""
+    total, count = np.zeros((len(landmarks), 2)), np.zeros((len(landmarks), 1))
+    for path in map(Path, case["label_files"]):
+        annotation = read_annotation(path)
+        result = annotation.pixels((1, 1) if annotation.in_pixels else read_image(case["image"]).info.pixel_shape)
+        if not any(each.id in landmarks for each in result.landmarks):
+            raise InputError(f"it has none of the landmarks {', '.join(landmarks)}", path)
+        if result.image.spacing_mm:
+            case.setdefault("spacing", result.image.spacing_mm)
+        for each in result.landmarks:
+            if each.id in landmarks:
+                total[landmarks.index(each.id)] += each.x, each.y
+                count[landmarks.index(each.id)] += 1
+            elif each.id not in LANDMARK_NAMES:
+                logger.warning("%s: the point %r is not a known landmark, and is not used", path, each.id)
+    return total / np.where(count, count, np.nan)
+
+
+def read_landmark_cases(
+    dataset_dir: str | Path, landmarks: Sequence[str], split: str, spacing: float | Sequence[float] | None = None
+) -> tuple[list[Case], list[InputError]]:
+    """The cases whose labels could be read, and an error for each of the others. See ``landmark_cases``."""
+    root = Path(dataset_dir)
+    found = [case for case in find_cases(root, _label_key) if case["label_files"]]
+    tables = find_files(root, lambda path: path.name.casefold() == PIXEL_SIZE_TABLE) if root.is_dir() else []
+    sizes = {name: size for table in tables for name, size in read_pixel_sizes(table).items()}
+    for case in found:
+        stem = image_stem(Path(case["image"]))
+        if _is_isbi(case):
+            case.setdefault("spacing", isbi.SPACING_MM)
+            case["split"] = case["split"] or isbi.isbi_split(stem)
+        if known := spacing or sizes.get(stem.casefold()):
+            case["spacing"] = known
+
+    cases, errors = [], []
+    for case in select_split(found, split, root):
+        try:
+            case["label"] = _mean_of_raters(case, list(landmarks))
+            cases.append({key: value for key, value in case.items() if key != "label_files"})
+        except InputError as error:
+            errors.append(error)
+    return cases, errors
+
+
+def landmark_cases(
+    dataset_dir: str | Path,
+    landmarks: Sequence[str],
+    split: str = "develop",
+    spacing: float | Sequence[float] | None = None,
+) -> list[Case]:
+    """List a data set's labelled cephalograms, with ``label`` as (K, 2) in pixels and NaN for a missing point.
+
+    Every label file with an image's name is one rater. Unusable label files are all named in one error.
+
+    Args:
+        landmarks: the ids to read, in order.
+        split: see ``select_split``.
+        spacing: mm per pixel for every image, in place of what the data set or the files say.
+    """
+    cases, errors = read_landmark_cases(dataset_dir, landmarks, split, spacing)
+    if errors:
+        raise InputError("\n".join(map(str, errors)))
+    return cases

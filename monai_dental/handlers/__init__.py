@@ -1,0 +1,17 @@
+"""Ignite handlers."""
+
+from monai_dental.handlers.calibration import RadiusCalibrator
+from monai_dental.handlers.checkpoint import ResumableCheckpoint, WeightsSaver
+from monai_dental.handlers.radial_error import RadialError
+from monai_dental.handlers.tooth_iou import ToothIoU
+from monai_dental.handlers.training import EpochSeeder, GradientClipper
+
+__all__ = [
+    "EpochSeeder",
+    "GradientClipper",
+    "RadialError",
+    "RadiusCalibrator",
+    "ResumableCheckpoint",
+    "ToothIoU",
+    "WeightsSaver",
+]

@@ -1,0 +1,38 @@
+"""Handlers that shape a training run."""
+
+import torch
+from ignite.engine import Engine, Events
+from monai.engines import IterationEvents, SupervisedTrainer
+from monai.transforms import Compose
+
+
+class GradientClipper:
+    """Clip the norm of the gradients before each optimiser step."""
+
+    def __init__(self, max_norm: float) -> None:
+        self.max_norm = max_norm
+
+    def attach(self, engine: Engine) -> None:
+        engine.add_event_handler(IterationEvents.BACKWARD_COMPLETED, self)
+
+    def __call__(self, engine: SupervisedTrainer) -> None:
+        if engine.amp and engine.scaler is not None:
+            engine.scaler.unscale_(engine.optimizer)
+        parameters = [parameter for group in engine.optimizer.param_groups for parameter in group["params"]]
+        torch.nn.utils.clip_grad_norm_(parameters, self.max_norm)
+
+
+class EpochSeeder:
+    """Seed each epoch by its number, so that a resumed run does not replay the first epochs' augmentations."""
+
+    def __init__(self, transform: Compose, seed: int) -> None:
+        self.transform = transform
+        self.seed = seed
+
+    def attach(self, engine: Engine) -> None:
+        engine.add_event_handler(Events.EPOCH_STARTED, self)
+
+    def __call__(self, engine: Engine) -> None:
+        seed = (self.seed * 100_003 + engine.state.epoch) % 2**32
+        torch.manual_seed(seed)
+        self.transform.set_random_state(seed)

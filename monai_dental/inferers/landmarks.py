@@ -1,0 +1,157 @@
+"""Running D-CeLR on a film as it was saved."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+import numpy as np
+import torch
+from monai.inferers import Inferer
+
+from monai_dental.anatomy.results import Corrections
+from monai_dental.inferers.views import only_image, run_on_views
+from monai_dental.transforms.view import View, size_of
+
+#: The final crops, as (factor on the zoom, degrees of turn).
+_FINAL_VIEWS = ((0.94, 4), (1.06, -4), (1.06, 7), (0.94, -7), (1.0, 0))
+
+
+@dataclass(frozen=True)
+class LandmarkPrediction:
+    """The landmarks of one image, in the pixels of the inferer's input.
+
+    Attributes:
+        points: (K, 2).
+        sigma: (K,), the uncalibrated uncertainty of each point.
+        radius95: (K,), the calibrated one.
+        doubt: minus the mean log of the landmarks' support: near 0 on a lateral film, and 1 to 3 on other images.
+    """
+
+    points: np.ndarray
+    sigma: np.ndarray
+    radius95: np.ndarray
+    doubt: float
+    corrections: Corrections
+
+
+@dataclass(frozen=True)
+class _Look:
+    """One way of showing the film to the network, and what the network made of it."""
+
+    view: View
+    corrections: Corrections
+    estimates: np.ndarray
+
+    @property
+    def doubt(self) -> float:
+        return float(-np.log(self.estimates[:, 4].clip(min=0.01)).mean())
+
+
+def content_box(image: torch.Tensor) -> tuple[np.ndarray, np.ndarray]:
+    """The centre and extent of what is left when rows and columns of one flat colour are cut from the edges."""
+    low, high = np.zeros(2, int), np.array(size_of(image))
+    for _ in range(3):  # A title bar, once cut, can leave flat columns.
+        for axis in (1, 0):
+            part = image[0, low[1] : high[1], low[0] : high[0]]
+            busy = np.flatnonzero((part.amax(axis) - part.amin(axis) > 6).cpu().numpy())
+            if len(busy):
+                low[axis], high[axis] = low[axis] + busy[0], low[axis] + busy[-1] + 1
+    return (low + high - 1) / 2, high - low
+
+
+class LandmarkInferer(Inferer):
+    """Look at the whole film, then at crops around the landmarks, and average those.
+
+    If the network is unsure of the film as it is, every quarter turn, mirror and polarity is tried, and then parts of
+    the image. The first that it is sure of wins.
+
+    Args:
+        image_size: the network's input, as (width, height).
+        normalize: applied to each view before the network.
+        zoom: a crop's side, in multiples of the landmarks' longer extent.
+        views: how many crops are averaged, 1 to 5.
+        search_above: the doubt above which the search starts; None never searches.
+    """
+
+    def __init__(
+        self,
+        image_size: Sequence[int],
+        normalize: Callable[[torch.Tensor], torch.Tensor],
+        zoom: float = 1.3,
+        views: int = 4,
+        search_above: float | None = None,
+    ) -> None:
+        if not 1 <= views <= len(_FINAL_VIEWS):
+            raise ValueError(f"views must be between 1 and {len(_FINAL_VIEWS)}, got {views}.")
+        self.size = (image_size[0], image_size[1])
+        self.normalize = normalize
+        self.zoom = zoom
+        self.views = views
+        self.search_above = search_above
+
+    def __call__(self, inputs: torch.Tensor, network: Any, *args: Any, **kwargs: Any) -> LandmarkPrediction:
+        """``inputs`` is one whole image (1, 1, H, W) with square pixels, from 0 to 255."""
+        image = only_image(inputs)
+        best = self._find(network, image)
+        crops = [self._crop(best, *change) for change in _FINAL_VIEWS[: self.views - 1]]
+        looks = [best, *(self._look(network, image, crop, best.corrections) for crop in crops)]
+
+        points = np.array([look.view.inverse().move(look.estimates[:, :2]) for look in looks])
+        variance = np.mean([(look.estimates[:, 2:4] / look.view.scale) ** 2 for look in looks], axis=(0, 2))
+        sigma = np.sqrt(variance + points.var(axis=0).mean(axis=1))
+        sigma /= np.mean([look.estimates[:, 4] for look in looks], axis=0).clip(min=0.1)
+        scale = float(getattr(network, "module", network).radius_scale)
+        doubt = np.mean([look.doubt for look in looks])
+        return LandmarkPrediction(points.mean(axis=0), sigma, scale * sigma, float(doubt), best.corrections)
+
+    def _find(self, network: Any, image: torch.Tensor) -> _Look:
+        """The first close look that is sure enough or, failing that, the least doubtful."""
+        firsts, closes = [], []
+        for view, corrections in self._candidates(image):
+            firsts.append(self._look(network, image, view, corrections))
+            if self.search_above is None or firsts[-1].doubt <= 3 * self.search_above:
+                closes.append(self._close_in(network, image, firsts[-1]))
+                if self.search_above is None or closes[-1].doubt <= self.search_above:
+                    return closes[-1]
+        closes = closes or [self._close_in(network, image, min(firsts, key=lambda look: look.doubt))]
+        return min(closes, key=lambda look: look.doubt)
+
+    def _candidates(self, image: torch.Tensor) -> Iterator[tuple[View, Corrections]]:
+        """Ways that the film may have been saved, the commonest first."""
+        source = size_of(image)
+        centre, extent = content_box(image)
+        cropped = bool(extent.prod() < 0.7 * np.prod(source))
+
+        def candidate(
+            quarters: int, inverted: bool, mirrored: bool, at: np.ndarray, box: np.ndarray
+        ) -> tuple[View, Corrections]:
+            turn = View.turn(source, 90 * quarters, mirrored)
+            view = turn.then(View.fit(turn.size, self.size, turn.move(at), np.roll(box, quarters)))
+            return view, Corrections(cropped or box is not extent, quarters, mirrored, inverted)
+
+        for quarters, inverted, mirrored in product((0, 1, 3, 2), (False, True), (False, True)):
+            yield candidate(quarters, inverted, mirrored, centre, extent)
+        # A screenshot's margins can hold toolbars and text, which are not flat.
+        part = np.minimum(0.45 * extent.max(), extent)
+        offsets = np.array(list(dict.fromkeys(product(*(np.array([0, -0.5, 0.5]) * slack for slack in extent - part)))))
+        for mirrored, offset in product((False, True), offsets):
+            yield candidate(0, False, mirrored, centre + offset, part)
+
+    def _close_in(self, network: Any, image: torch.Tensor, look: _Look) -> _Look:
+        """Crop around the landmarks; again, if what that shows would be cropped quite differently."""
+        for _ in range(3):
+            look = self._look(network, image, self._crop(look), look.corrections)
+            step = look.view.inverse().then(self._crop(look))
+            if np.abs(step.move([(0, 0), self.size]) - [(0, 0), self.size]).max() < 0.05 * max(self.size):
+                break
+        return look
+
+    def _crop(self, look: _Look, factor: float = 1.0, degrees: float = 0.0) -> View:
+        turn = View.turn(self.size, degrees)
+        around = View.around(turn.size, self.size, turn.move(look.estimates[:, :2]), self.zoom * factor)
+        return look.view.then(turn).then(around)
+
+    def _look(self, network: Any, image: torch.Tensor, view: View, corrections: Corrections) -> _Look:
+        shown = 255 - image if corrections.inverted else image
+        return _Look(view, corrections, run_on_views(network, shown, [view], self.normalize)[0].numpy())

@@ -1,0 +1,104 @@
+"""From per-pixel scores to whole, numbered teeth.
+
+A plain argmax splits teeth between two numbers and repeats numbers. So teeth are first separated at their
+contacts, and then numbered together, in arch order.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+
+from monai_dental.anatomy.arch import fit_arch
+from monai_dental.anatomy.teeth import ARCH_ORDER
+
+
+@dataclass(frozen=True)
+class ToothScores:
+    """Probabilities on an upright arch: ``foreground`` and ``contact`` are (H, W), and ``teeth`` is (16, H, W)."""
+
+    foreground: np.ndarray
+    contact: np.ndarray
+    teeth: np.ndarray
+
+
+def _pieces(scores: ToothScores) -> np.ndarray:
+    """Cut the foreground at contacts and wherever the likeliest number changes."""
+    foreground = scores.foreground > 0.5
+    cores = np.where(foreground & (scores.contact < 0.4), scores.teeth.argmax(0) + 1, 0)
+    seeds = np.zeros(foreground.shape, int)
+    for position in np.unique(cores[cores > 0]):
+        found = ndimage.label(cores == position)[0]
+        seeds += np.where(found > 0, found + seeds.max(), 0)
+    seeds[np.bincount(seeds.ravel())[seeds] < foreground.size * 1e-4] = 0
+    if not seeds.any():
+        return seeds
+    nearest = ndimage.distance_transform_edt(seeds == 0, return_distances=False, return_indices=True)
+    return seeds[tuple(nearest)] * foreground
+
+
+def separate_teeth(scores: ToothScores) -> np.ndarray:
+    """Label each tooth with an arbitrary number, by rejoining pieces that have no contact along their border."""
+    pieces = _pieces(scores)
+    sides = [(np.s_[1:], np.s_[:-1]), (np.s_[:, 1:], np.s_[:, :-1])]
+    first, second = (np.concatenate([pieces[side[end]].ravel() for side in sides]) for end in (0, 1))
+    contact = np.concatenate([(scores.contact[one] + scores.contact[other]).ravel() / 2 for one, other in sides])
+    border = (first != second) & (first > 0) & (second > 0)
+    first, second, contact = first[border], second[border], contact[border]
+    owner = np.arange(pieces.max() + 1)
+    while (apart := owner[first] != owner[second]).any():
+        pairs, index = np.unique(np.sort([owner[first], owner[second]], axis=0)[:, apart], axis=1, return_inverse=True)
+        # The constant makes a short border, which is weak evidence, count as a contact.
+        strengths = (np.bincount(index.ravel(), contact[apart]) + 2) / np.bincount(index.ravel())
+        if strengths.min() > 0.35:
+            break
+        kept, joined = pairs[:, strengths.argmin()]
+        owner[owner == joined] = kept
+    return owner[pieces]
+
+
+def assign_in_order(gains: np.ndarray) -> list[int | None]:
+    """Give rows strictly increasing columns, or none, for the highest total gain. Leaving a row out gains 0."""
+    rows, columns = gains.shape
+    best = np.zeros((rows + 1, columns + 1))
+    for row in range(rows):
+        best[row + 1, 1:] = np.maximum.accumulate(np.maximum(best[row, 1:], best[row, :-1] + gains[row]))
+    chosen: list[int | None] = [None] * rows
+    while rows and columns:
+        if best[rows, columns] == best[rows - 1, columns]:
+            rows -= 1
+        elif best[rows, columns] == best[rows, columns - 1]:
+            columns -= 1
+        else:
+            rows, columns = rows - 1, columns - 1
+            chosen[rows] = columns
+    return chosen
+
+
+def number_teeth(scores: ToothScores) -> tuple[np.ndarray, dict[int, float]]:
+    """A map of positions, each at most once and in arch order, and each position's confidence.
+
+    Confidence is the mean probability, over the tooth, that a pixel is tooth and has that number.
+    """
+    teeth = separate_teeth(scores)
+    areas = np.bincount(teeth.ravel())
+    ids = np.flatnonzero(areas[1:]) + 1
+    if not len(ids):
+        return teeth.astype(np.uint8), {}
+    typical = np.median(np.sort(areas[ids])[-12:])
+    ids = ids[areas[ids] > 0.12 * typical]
+    inside = [teeth == id_ for id_ in ids]
+    beliefs = np.array([scores.teeth[:, tooth].mean(axis=1) for tooth in inside])
+    sureness = np.array([scores.foreground[tooth].mean() for tooth in inside])
+    centres = np.array([np.argwhere(tooth).mean(axis=0)[::-1] for tooth in inside])
+
+    order = fit_arch(centres, beliefs.argmax(axis=1) + 1).bearing(centres).argsort()
+    # A whole, certain tooth is worth keeping even under an unlikely number; a scrap is not.
+    worth = np.minimum(areas[ids] / typical, 1) ** 0.5 * (2 * sureness - 1)
+    gains = np.log(beliefs + 1e-3) + 1 + 5 * worth[:, None]
+    numbers, confidence = np.zeros(len(areas), np.uint8), {}
+    for index, slot in zip(order, assign_in_order(gains[order][:, np.array(ARCH_ORDER) - 1]), strict=True):
+        if slot is not None:
+            numbers[ids[index]] = position = ARCH_ORDER[slot]
+            confidence[position] = float(beliefs[index, position - 1] * sureness[index])
+    return numbers[teeth], confidence

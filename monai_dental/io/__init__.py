@@ -1,0 +1,1 @@
+"""Images and annotations: one module a format."""

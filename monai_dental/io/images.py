@@ -1,0 +1,39 @@
+"""The one image reader, for both tasks, in training and inference."""
+
+import warnings
+from os import PathLike
+from pathlib import Path
+
+from pydicom.misc import is_dicom
+
+from monai_dental.io import dicom, nifti, nrrd, raster
+from monai_dental.io.files import reading
+from monai_dental.io.image import Image
+
+_READERS = {
+    **dict.fromkeys(raster.SUFFIXES, raster.read_raster),
+    **dict.fromkeys(dicom.SUFFIXES, dicom.read_dicom),
+    **dict.fromkeys(nifti.SUFFIXES, nifti.read_nifti),
+    **dict.fromkeys(nrrd.SUFFIXES, nrrd.read_nrrd),
+}
+
+
+def _suffix(path: Path) -> str:
+    return next((suffix for suffix in _READERS if path.name.lower().endswith(suffix)), "")
+
+
+def image_stem(path: Path) -> str:
+    """The file's name without its image suffix. A DICOM file named by its UID keeps all of it."""
+    return path.name[: len(path.name) - len(_suffix(path))]
+
+
+def is_image(path: Path) -> bool:
+    """Whether a file in a folder is meant as an image: by its suffix, or by DICOM's signature."""
+    return bool(_suffix(path)) or (path.name.upper() != "DICOMDIR" and is_dicom(path))
+
+
+def read_image(path: str | PathLike[str]) -> Image:
+    """Read an image as a viewer shows it, with its spacing if the file has a real one. Raises ``InputError``."""
+    path = Path(path)
+    with reading(path, "an image"), warnings.catch_warnings(action="ignore"):  # Decoders warn of harmless quirks.
+        return (dicom.read_dicom if is_dicom(path) else _READERS.get(_suffix(path), raster.read_raster))(path)

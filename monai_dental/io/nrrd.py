@@ -1,0 +1,61 @@
+"""Two-dimensional NRRD images, and 3D Slicer's ``.seg.nrrd``."""
+
+from pathlib import Path
+from typing import Any
+
+import nrrd
+import numpy as np
+
+from monai_dental.anatomy.results import Spacing
+from monai_dental.anatomy.teeth import tooth_colour
+from monai_dental.errors import InputError
+from monai_dental.io.files import replacing
+from monai_dental.io.image import Image, plane_axes, plane_image
+
+SUFFIXES = (".nrrd",)
+
+
+def read_nrrd(path: Path) -> Image:
+    """Read the array with its first spatial axis as x. The file's directions are not applied."""
+    header = nrrd.read_header(str(path))
+    if "data file" in header or "datafile" in header:
+        raise InputError("its pixels are in another file; save it as one .nrrd")
+    axes = plane_axes(header["sizes"].tolist())
+    if "space directions" in header:
+        steps = [float(np.linalg.norm(header["space directions"][axis])) for axis in axes]
+    else:
+        steps = [float(header["spacings"][axis]) if "spacings" in header else 1.0 for axis in axes]
+    return plane_image(nrrd.read(str(path))[0], axes, steps, "NRRD")
+
+
+def write_nrrd(pixels: np.ndarray, spacing: Spacing, path: Path, fields: dict[str, str] | None = None) -> None:
+    """Write (H, W) or (H, W, 3) as one slice, with pixel (column, row) at LPS (column * sx, row * sy, 0)."""
+    colour = pixels.ndim == 3
+    header: dict[str, Any] = {
+        "space": "left-posterior-superior",
+        "space directions": np.vstack([np.full((int(colour), 3), np.nan), np.diag([*spacing, 1])]),
+        "space origin": np.zeros(3),
+        "kinds": ["vector"] * colour + ["domain"] * 3,
+        **(fields or {}),
+    }
+    with replacing(path) as temporary:
+        nrrd.write(str(temporary), pixels.T[..., None], header, compression_level=1)
+
+
+def write_segmentation(mask: np.ndarray, spacing: Spacing, path: Path) -> None:
+    """Write an FDI mask as a Slicer segmentation: segments named by FDI number, with the values 1 to N."""
+    teeth = np.flatnonzero(np.bincount(mask.ravel())[1:]) + 1
+    values = np.zeros(256, np.uint8)
+    fields = {"Segmentation_MasterRepresentation": "Binary labelmap"}
+    for index, fdi in enumerate(teeth.tolist()):
+        values[fdi] = index + 1
+        segment = {
+            "ID": f"tooth_{fdi}",
+            "Name": fdi,
+            "LabelValue": index + 1,
+            "Layer": 0,
+            "Color": " ".join(f"{part:.3f}" for part in tooth_colour(fdi)),
+            "Extent": f"0 {mask.shape[1] - 1} 0 {mask.shape[0] - 1} 0 0",
+        }
+        fields |= {f"Segment{index}_{key}": str(value) for key, value in segment.items()}
+    write_nrrd(values[mask], spacing, path, fields)

@@ -1,0 +1,124 @@
+"""Tables as spreadsheets save them and people type them."""
+
+import csv
+import io
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import charset_normalizer
+
+from monai_dental.errors import InputError
+from monai_dental.io.files import replacing
+
+MAX_MEGABYTES = 20
+_BLANKS = {"", "-", "\N{EN DASH}", "\N{EM DASH}", "na", "n/a", "#n/a", "nan", "null", "none"}
+# A number whose last mark cannot be separating thousands.
+_DECIMAL_MARK = re.compile(
+    r"""[-+]?(?:
+        [\d.,]*([.,])(?:\d{1,2}|\d{4,})  # It is not followed by exactly three digits,
+        | (?:0?|\d{4,})([.,])\d{3}  # or it follows a lone 0 or more than three digits,
+        | [\d,]+,\d{3}(\.)\d{3} | [\d.]+\.\d{3}(,)\d{3}  # or it follows the other mark.
+    )""",
+    re.VERBOSE,
+)
+
+
+def read_text(path: Path) -> str:
+    if path.stat().st_size > MAX_MEGABYTES * 1e6:
+        raise InputError(f"the file is larger than {MAX_MEGABYTES} MB")
+    return str(charset_normalizer.from_path(path).best() or "")
+
+
+class Numbers:
+    """Reads numbers by the decimal mark that a file's own cells reveal."""
+
+    def __init__(self, cells: Iterable[str]) -> None:
+        matches = filter(None, (re.fullmatch(_DECIMAL_MARK, self._bare(cell)) for cell in cells))
+        self.marks = {mark for match in matches for mark in match.groups() if mark}
+
+    @staticmethod
+    def _bare(cell: str) -> str:
+        return re.sub(r"[\s'\u2019]", "", cell).replace("\N{MINUS SIGN}", "-")
+
+    def __call__(self, cell: str, where: str) -> float | None:
+        """The cell's number, or None if it is blank. ``where`` goes into the error message."""
+        text = self._bare(cell)
+        if text.casefold() in _BLANKS:
+            return None
+        if grouped := re.fullmatch(r"[-+]?[1-9]\d{0,2}([.,])\d{3}", text):
+            if grouped[1] == "," and len(self.marks) != 1:
+                raise InputError(
+                    f"{where}: {cell!r} could have a decimal comma or a thousands one; use a decimal point"
+                )
+            text = text.replace(grouped[1], "" if self.marks and grouped[1] not in self.marks else ".")
+        elif "," in text and "." in text:
+            text = text.replace(min(",.", key=text.rindex), "")
+        if not re.fullmatch(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d{1,2})?", text):
+            raise InputError(f"{where}: {cell!r} is not a number")
+        return float(text.replace(",", "."))
+
+
+@dataclass(frozen=True)
+class Row:
+    """A table's row. A column that the table lacks reads as blank."""
+
+    line: int
+    cells: Mapping[str, str]
+    numbers: Numbers
+
+    def text(self, column: str) -> str:
+        return self.cells.get(column, "")
+
+    def number(self, column: str) -> float | None:
+        return self.numbers(self.text(column), f"line {self.line}, {column}")
+
+
+def _fold(heading: str) -> str:
+    return re.sub(r"[\W_]", "", re.sub(r"[(\[](px|pixels?)[)\]]", "", heading.casefold()))
+
+
+def read_table(path: Path, columns: Mapping[str, Sequence[str]], required: Collection[str]) -> list[Row]:
+    """The rows under the first line that names the required columns, in any letter case and with any separator.
+
+    Args:
+        columns: each column that may be read, and other headings that it goes by, best first.
+    """
+    text = read_text(path)
+    for separator in ",;\t|":
+        reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
+        for header in reader:
+            headings = [_fold(cell) for cell in header]
+            named = {
+                key: [_fold(name) for name in (key, *others) if _fold(name) in headings]
+                for key, others in columns.items()
+            }
+            if not all(named[key] for key in required):
+                continue
+            if twice := [key for key, names in named.items() if names and headings.count(names[0]) > 1]:
+                raise InputError(f"line {reader.line_num}: there is more than one column {twice[0]}")
+            places = {key: headings.index(names[0]) for key, names in named.items() if names}
+            lines = {}
+            for row in reader:
+                if any(cell.strip() for cell in row[len(header) :]):
+                    raise InputError(f"line {reader.line_num} has more cells than the header; quote a decimal comma")
+                if any(cell.strip() for cell in row) and row != header and not row[0].startswith("#"):
+                    lines[reader.line_num] = {
+                        key: row[place].strip() for key, place in places.items() if place < len(row)
+                    }
+            numbers = Numbers(cell for cells in lines.values() for cell in cells.values())
+            return [Row(line, cells, numbers) for line, cells in lines.items()]
+    raise InputError(f"no line names the columns {', '.join(required)}")
+
+
+def write_table(header: Sequence[str], rows: Iterable[Mapping[str, object]], path: Path) -> None:
+    """Write a CSV that Excel opens in any script. Text that would start a formula gets an apostrophe first."""
+
+    def inert(value: object) -> object:
+        return f"'{value}" if isinstance(value, str) and re.match(r"\s*[=+@-]|[\t\r]", value) else value
+
+    with replacing(path) as temporary, temporary.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
+        writer = csv.DictWriter(file, header)
+        writer.writeheader()
+        writer.writerows({key: inert(value) for key, value in row.items()} for row in rows)

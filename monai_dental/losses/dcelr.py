@@ -1,0 +1,65 @@
+"""The training loss of D-CeLR."""
+
+import torch
+from monai.losses import DiceLoss
+from torch import nn
+from torch.nn import functional as F
+
+from monai_dental.losses.rle import RLELoss
+from monai_dental.networks.blocks.positions import cell_centres
+
+
+class _L1(nn.Module):
+    def forward(self, estimates: torch.Tensor, truth: torch.Tensor) -> torch.Tensor:
+        return (estimates[..., :2] - truth).abs().sum(-1)
+
+
+def _regression(name: str) -> nn.Module:
+    if name not in ("rle", "laplace", "l1"):
+        raise ValueError(f"A regression loss is 'rle', 'laplace' or 'l1', got {name!r}.")
+    return _L1() if name == "l1" else RLELoss(flow=name == "rle")
+
+
+def _log_gaussians(maps: torch.Tensor, points: torch.Tensor, sigma: float) -> torch.Tensor:
+    """A log Gaussian of ``sigma`` cells around each point, on the grid of ``maps``: (B, K, h * w)."""
+    cells = points.new_tensor([maps.shape[-1], maps.shape[-2]])
+    return -(((cell_centres(maps) - points[:, :, None]) * cells) ** 2).sum(-1) / (2 * sigma**2)
+
+
+class DCeLRLoss(nn.Module):
+    """D-CeLR eq. 1-4, with a cross-entropy term for the dense coarse stage. Missing points (NaN) are left out.
+
+    Args:
+        reference: the reference encoder's loss: ``rle``, ``laplace`` (no flow) or ``l1`` (Table 1 without RL).
+        finetune: the same for the finetune encoder, whose layers share one flow.
+        heatmap_sigma: deviation of the target Gaussians, in cells.
+    """
+
+    def __init__(self, reference: str = "rle", finetune: str = "rle", heatmap_sigma: float = 0.7) -> None:
+        super().__init__()
+        self.reference = _regression(reference)
+        self.finetune = _regression(finetune)
+        self.dice = DiceLoss(squared_pred=True)
+        self.heatmap_sigma = heatmap_sigma
+
+    def forward(self, outputs: dict[str, torch.Tensor], truth: torch.Tensor) -> torch.Tensor:
+        """``outputs`` is what ``DCeLR`` returns in training, and ``truth`` is (B, K, 2) in pixels."""
+        known = ~truth.isnan().any(-1)
+        share = known / known.sum().clamp(min=1)
+        points = ((truth + 0.5) / outputs["size"]).nan_to_num(0.5)
+        terms = []
+        if "heatmap" in outputs:
+            heatmap = outputs["heatmap"].float().sigmoid()
+            gaussians = _log_gaussians(heatmap, points, self.heatmap_sigma).exp() * known[..., None]
+            target = gaussians.amax(1).view_as(heatmap)
+            terms.append(self.dice(heatmap, target) + F.mse_loss(heatmap, target))
+        if "dense" in outputs:
+            target = _log_gaussians(outputs["dense"], points, self.heatmap_sigma).softmax(-1)
+            cross_entropy = -(target * outputs["dense"].float().flatten(2).log_softmax(-1)).sum(-1)
+            terms.append((cross_entropy * share).sum())
+        if "coarse" in outputs:
+            terms.append((self.reference(outputs["coarse"], points) * share).sum())
+        if "fine" in outputs:
+            per_point = self.finetune(outputs["fine"], points[:, None]).mean(2).sum(0)  # Mean of groups, sum of layers.
+            terms.append((per_point * share).sum())
+        return torch.stack(terms).sum()

@@ -1,0 +1,70 @@
+"""The training loss of TeethSEG."""
+
+import torch
+from torch import nn
+from torch.nn import functional as F
+
+from monai_dental.networks.nets.teethseg import CONTACT, FOREGROUND, TEETH, TURNED, VIEW
+
+
+def _cell_shares(classes: torch.Tensor, count: int, height: int, width: int) -> torch.Tensor:
+    """The share of each cell of a coarser grid that each class covers: (B, H, W) -> (B, count, height, width)."""
+    batch, full_height, full_width = classes.shape
+    rows = torch.arange(full_height, device=classes.device) * height // full_height
+    columns = torch.arange(full_width, device=classes.device) * width // full_width
+    index = ((classes * height + rows[:, None]) * width + columns).flatten(1)
+    counts = torch.zeros(batch, count * height * width, device=classes.device)
+    counts = counts.scatter_add_(1, index, torch.ones_like(index, dtype=counts.dtype)).view(batch, count, height, width)
+    return counts / counts.sum(1, keepdim=True)
+
+
+class TeethSEGLoss(nn.Module):
+    """TeethSEG eq. 3 and 4, and the losses of our two extra heads.
+
+    The tooth loss counts tooth pixels only, since its softmax has no background, and only in upright views.
+
+    Args:
+        foreground_weight: weight of eq. 4, against 1 for eq. 3.
+        dice_weight: weight of a soft Dice term over the 16 teeth. The paper has none.
+        contact_weight: weight of the binary cross-entropy on contacts between teeth.
+        view_weight: weight of the cross-entropy on the kind of view.
+    """
+
+    def __init__(
+        self,
+        foreground_weight: float = 1.0,
+        dice_weight: float = 0.0,
+        contact_weight: float = 3.0,
+        view_weight: float = 0.5,
+    ) -> None:
+        super().__init__()
+        self.foreground_weight = foreground_weight
+        self.dice_weight = dice_weight
+        self.contact_weight = contact_weight
+        self.view_weight = view_weight
+
+    def forward(self, logits: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
+        """``logits`` (B, 23, h, w) are no larger than ``targets`` (B, 3, H, W), which come from ``ArchTargetsd``."""
+        foreground, teeth, contact, view = (logits[:, part].float() for part in (FOREGROUND, TEETH, CONTACT, VIEW))
+        positions, contacts, views = targets.long().unbind(1)
+        shares = _cell_shares(positions, 17, *logits.shape[-2:])
+        on_teeth = 1 - shares[:, 0]
+        upright = (views[:, :1, :1, None] != TURNED).float()
+        numbered = shares[:, 1:] * upright
+
+        log_teeth, log_foreground = teeth.log_softmax(1), foreground.log_softmax(1)
+        tooth_loss = -(numbered * log_teeth).sum() / numbered.sum().clamp(min=1)
+        foreground_loss = -(shares[:, 0] * log_foreground[:, 0] + on_teeth * log_foreground[:, 1]).mean()
+        touching = F.adaptive_avg_pool2d(contacts.float(), logits.shape[-2:])  # type: ignore[arg-type]
+        contact_loss = F.binary_cross_entropy_with_logits(contact, touching, on_teeth, reduction="sum")
+        loss = (
+            tooth_loss
+            + self.foreground_weight * foreground_loss
+            + self.contact_weight * contact_loss / on_teeth.sum().clamp(min=1)
+        )
+        loss = loss + self.view_weight * F.cross_entropy(view[:, :, 0, 0], views[:, 0, 0], label_smoothing=0.02)
+        if self.dice_weight:
+            predicted = (log_teeth + log_foreground[:, 1:]).exp() * upright
+            overlap, total = (predicted * numbered).sum((0, 2, 3)), (predicted + numbered).sum((0, 2, 3))
+            loss = loss + self.dice_weight * (1 - (2 * overlap + 10) / (total + 10)).mean()
+        return loss

@@ -1,0 +1,28 @@
+"""TeethSEG's permutation-based upscalers (section 3.3), on maps of shape (B, D, h, w)."""
+
+import torch
+from torch import nn
+from torch.nn import functional as F
+
+
+class NaiveUpscaler(nn.Module):
+    """Cut each token into four equal parts and lay them out 2 x 2: (B, D, h, w) -> (B, D / 4, 2h, 2w)."""
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        batch, channels, height, width = x.shape
+        parts = x.reshape(batch, 2, 2, channels // 4, height, width)
+        return parts.permute(0, 3, 4, 1, 5, 2).reshape(batch, channels // 4, 2 * height, 2 * width)
+
+
+class LinearUpscaler(nn.Sequential):
+    """The naive upscaler, then the projection W_U back to D channels."""
+
+    def __init__(self, hidden_size: int) -> None:
+        super().__init__(NaiveUpscaler(), nn.Conv2d(hidden_size // 4, hidden_size, 1))
+
+
+class BilinearUpscaler(nn.Module):
+    """Double the size and keep the channels: the skip connection, and variant (a) of the paper's Table 4."""
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        return F.interpolate(x, scale_factor=2.0, mode="bilinear")

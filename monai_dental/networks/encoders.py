@@ -1,0 +1,52 @@
+"""Image encoders for TeethSEG. Each returns its feature maps from fine to coarse, and lists their ``channels``."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import timm
+import torch
+from torch import nn
+
+
+class TimmEncoder(nn.Module):
+    """Any timm model that offers feature maps.
+
+    Args:
+        out_indices: the stages, or a ViT's blocks, to return. Later ones are not built or run.
+        model_args: passed on to timm, such as a ViT's ``img_size``.
+    """
+
+    def __init__(self, name: str, out_indices: Sequence[int], pretrained: bool = False, **model_args: Any) -> None:
+        super().__init__()
+        self.model: Any = timm.create_model(
+            name, pretrained=pretrained, features_only=True, out_indices=tuple(out_indices), **model_args
+        )
+        self.channels: list[int] = self.model.feature_info.channels()
+
+    def forward(self, x: torch.Tensor) -> list[torch.Tensor]:
+        return self.model(x)
+
+
+class OpenClipEncoder(nn.Module):
+    """The patch tokens of an open_clip vision transformer, as one map.
+
+    Args:
+        pretrained: open_clip's tag for the weights, such as ``openai``; None for random weights.
+        image_size: the input's side, where it is not the model's own.
+        model_args: passed on to open_clip.
+    """
+
+    def __init__(
+        self, name: str, pretrained: str | None = None, image_size: int | None = None, **model_args: Any
+    ) -> None:
+        import open_clip  # It takes seconds to import, and only this encoder needs it.
+
+        super().__init__()
+        self.visual: Any = open_clip.create_model(name, pretrained, force_image_size=image_size, **model_args).visual
+        self.visual.output_tokens = True
+        self.visual.proj = None  # It serves only the pooled token, and would get no gradient.
+        self.channels: list[int] = [self.visual.transformer.width]
+
+    def forward(self, x: torch.Tensor) -> list[torch.Tensor]:
+        _, tokens = self.visual(x)
+        return [tokens.transpose(1, 2).unflatten(2, self.visual.grid_size)]

@@ -1,0 +1,1 @@
+"""Labelled 3D scans to labelled 2D images."""

@@ -1,0 +1,1 @@
+"""Tracings, overlays, spreadsheets, and the files that hold them."""

@@ -1,0 +1,96 @@
+"""The one-page cephalometric report."""
+
+import numpy as np
+from matplotlib.patches import Rectangle
+
+from monai_dental.analysis.isbi_classes import BENCHMARK
+from monai_dental.anatomy.results import CephResult, Comparison, Measurement
+from monai_dental.reports.page import ALERT, HEIGHT, INK, MARGIN, MUTED, WIDTH, Page
+from monai_dental.reports.tracing import draw_tracing
+
+_LEFT, _TOP, _BOTTOM = 139.0, 25.0, HEIGHT - 12.0
+_VALUE, _INTERVAL, _NORMAL, _BAR, _FINDING = 192.0, 204.0, 224.0, 245.0, 258.0
+_UNITS = {"deg": "\N{DEGREE SIGN}", "mm": " mm", "%": " %", "ratio": ""}
+
+
+def ceph_page(result: CephResult, name: str, pixels: np.ndarray | None) -> Page:
+    """The tracing on the left, with warnings under it, and measurements against norms on the right."""
+    facts = ["Not calibrated"]
+    if spacing := result.image.spacing_mm:
+        source = str(result.image.spacing_source).replace("EstimatedRadiographicMagnificationFactor", "magnification")
+        facts = [f"{' x '.join(dict.fromkeys(f'{step:.4g}' for step in spacing))} mm per pixel ({source})"]
+    facts.append(f"Sex: {result.sex or 'not given'}")
+    if corrections := result.corrections.describe():
+        facts.append(f"Film: {', '.join(corrections)}")
+    page = Page("Cephalometric analysis", name, facts, result.model)
+
+    notes = [(warning, ALERT) for warning in result.warnings[:6]]
+    if any(each.radius95 for each in result.landmarks):
+        key = (
+            "A circle holds the true point 95 % of the time on films like those the model was trained on. Bars show "
+            "each value and its 95 % interval against the normal range. A finding in brackets could go either way."
+        )
+        notes.append((key, MUTED))
+    width = _LEFT - MARGIN - 5
+    draw_tracing(page.panel(MARGIN, _TOP, width, page.notes(MARGIN, width, _BOTTOM, notes) - _TOP - 2), result, pixels)
+    _draw_table(page, result)
+    return page
+
+
+def _draw_table(page: Page, result: CephResult) -> None:
+    measurements = {each.id: each for each in result.measurements}
+    sections = [(each.name, each.population, each.comparisons) for each in result.analyses]
+    compared = {row.id for each in result.analyses for row in each.comparisons}
+    if others := tuple(Comparison(id_, None, None) for id_ in measurements if id_ not in compared):
+        sections.insert(0, ("General", "no norm", others))
+    step = min(5.0, (_BOTTOM - _TOP) / (1 + sum(1.25 + len(rows) for _, _, rows in sections)))
+    size, y = min(7.0, step * 2.15), _TOP + step / 2
+    for x, heading, align in (
+        (_VALUE, "Value", "right"),
+        (_INTERVAL, "95 % interval", "center"),
+        (_NORMAL, "Normal", "center"),
+    ):
+        page.text(x, y, heading, size - 0.5, color=MUTED, ha=align)
+    page.text(_FINDING, y, "Finding", size - 0.5, color=MUTED)
+    for title, population, rows in sections:
+        y += 1.25 * step
+        page.canvas.add_patch(
+            Rectangle((_LEFT - 1, y - step / 2), WIDTH - MARGIN - _LEFT + 1, step, color="#eef2f5", lw=0)
+        )
+        page.text(_LEFT, y, title[:40], size, weight="bold")
+        page.text(WIDTH - MARGIN - 1, y, population[:70], size - 0.5, color=MUTED, ha="right", style="italic")
+        for row in rows:
+            y += step
+            # The benchmark's bands are not clinical norms, so a value outside them raises no alarm.
+            colour = MUTED if title == BENCHMARK else INK if row.finding in (None, "normal") else ALERT
+            _draw_row(page, y, step, size, colour, measurements[row.id], row)
+
+
+def _draw_row(
+    page: Page, y: float, step: float, size: float, colour: str, measurement: Measurement, row: Comparison
+) -> None:
+    def shown(*values: float) -> str:
+        digits = 3 if measurement.unit == "ratio" else 1
+        return " to ".join(f"{round(value, digits) + 0:.{digits}f}" for value in values).replace("-", "\N{MINUS SIGN}")
+
+    page.text(_LEFT, y, measurement.name, size)
+    page.text(
+        _VALUE, y, shown(measurement.value) + _UNITS[measurement.unit], size, ha="right", color=colour, weight="bold"
+    )
+    if measurement.interval95:
+        page.text(_INTERVAL, y, shown(*measurement.interval95), size - 0.5, ha="center", color=MUTED)
+    if row.normal is None:
+        return
+    page.text(_NORMAL, y, shown(*row.normal), size - 0.5, ha="center")
+    low, high = measurement.interval95 or (measurement.value,) * 2
+    finding = f"({row.finding})" if any(low < bound < high for bound in row.normal) else str(row.finding)
+    page.text(_FINDING, y, finding[:28], size - 0.5, color=colour)
+
+    def place(value: float) -> float:
+        assert row.normal
+        return _BAR + float(np.clip(5 * (value - np.mean(row.normal)) / np.ptp(row.normal), -10.5, 10.5))
+
+    page.canvas.add_patch(Rectangle((_BAR - 10.5, y - 0.3 * step), 21, 0.6 * step, color="#f3f5f7", lw=0))
+    page.canvas.add_patch(Rectangle((_BAR - 2.5, y - 0.3 * step), 5, 0.6 * step, color="#bfe3d0", lw=0))
+    page.canvas.plot([place(low), place(high)], [y, y], color=colour, linewidth=0.6)
+    page.canvas.plot(place(measurement.value), y, "o", color=colour, markersize=2.4)

@@ -1,0 +1,23 @@
+"""The names of the output formats, and the files that they make. Light enough for ``--help`` to import."""
+
+#: Each format's suffix.
+CEPH_FORMATS = {
+    "json": ".json",
+    "png": ".png",
+    "pdf": ".pdf",
+    "mrk": ".mrk.json",
+    "points": ".points.csv",
+    "image": ".image.nrrd",
+}
+TEETH_FORMATS = {
+    "json": ".json",
+    "mask": ".mask.png",
+    "png": ".png",
+    "pdf": ".pdf",
+    "nrrd": ".seg.nrrd",
+    "nifti": ".mask.nii.gz",
+    "image": ".image.nrrd",
+}
+
+CEPH_DEFAULTS = ("json", "png", "pdf", "mrk")
+TEETH_DEFAULTS = ("json", "mask", "png", "pdf", "nrrd", "nifti")

@@ -1,0 +1,90 @@
+"""The one-page teeth report: the overlay and a dental chart."""
+
+import numpy as np
+import PIL.Image
+from matplotlib.axes import Axes
+from matplotlib.patches import FancyBboxPatch
+from matplotlib.patheffects import withStroke
+from scipy import ndimage
+
+from monai_dental.analysis.dentition import DOUBTFUL_BELOW, dental_chart
+from monai_dental.anatomy.results import TeethResult
+from monai_dental.anatomy.teeth import TOOTH_NAMES, Jaw, tooth_colour
+from monai_dental.reports.page import ALERT, HEIGHT, INK, MARGIN, MUTED, RULE, WIDTH, Page
+
+_LEFT, _TOP, _BOTTOM = 190.0, 25.0, HEIGHT - 12.0
+_OUTLINE = [withStroke(linewidth=2.2, foreground="black")]
+
+
+def teeth_page(result: TeethResult, name: str, pixels: np.ndarray | None) -> Page:
+    assumed = "Taken in a mirror, as stated" if result.mirrored else "Assumed not taken in a mirror"
+    facts = [f"{result.jaw.capitalize()} jaw", f"{len(result.teeth)} teeth seen", assumed]
+    page = Page("Tooth numbering (FDI)", name, facts, result.model)
+    limits = (
+        "R and L are the patient's. A mirror swaps them and cannot be seen in an image.",
+        "All teeth get permanent numbers: deciduous teeth are not told apart.",
+        "A tooth that was not seen may be missing, unerupted, hidden or out of the picture.",
+    )
+    notes = [*((warning, ALERT) for warning in result.warnings), *((limit, MUTED) for limit in limits)]
+    page.notes(_LEFT, WIDTH - MARGIN - _LEFT, _BOTTOM, notes)
+    _draw_overlay(page.panel(MARGIN, _TOP, _LEFT - MARGIN - 6, _BOTTOM - _TOP), result, pixels)
+    _draw_chart(page, result)
+    return page
+
+
+def _draw_overlay(axes: Axes, result: TeethResult, pixels: np.ndarray | None) -> None:
+    if result.mask is None:
+        raise ValueError("This result has no mask to draw.")
+    mask = result.mask
+    height, width = mask.shape
+    rows, columns = (
+        np.flatnonzero(mask.any(axis)) if mask.any() else np.array([0, mask.shape[1 - axis]]) for axis in (1, 0)
+    )
+    pad = round(0.2 * max(np.ptp(rows), np.ptp(columns))) + 2
+    top, left = max(0, rows[0] - pad), max(0, columns[0] - pad)
+    bottom, right = min(height, rows[-1] + pad), min(width, columns[-1] + pad)
+    scale = 1200 / max(bottom - top, right - left)
+    size = (max(1, round((right - left) * scale)), max(1, round((bottom - top) * scale)))
+    source = PIL.Image.fromarray((np.zeros_like(mask) if pixels is None else pixels)[top:bottom, left:right])
+    picture = np.array(source.convert("RGB").resize(size))
+    shown = np.asarray(PIL.Image.fromarray(mask[top:bottom, left:right]).resize(size, PIL.Image.Resampling.NEAREST))
+    colours = 255 * np.array([tooth_colour(fdi) if fdi in TOOTH_NAMES else (0, 0, 0) for fdi in range(49)])
+    teeth = shown > 0
+    edge = (ndimage.maximum_filter(shown, 5) != ndimage.minimum_filter(shown, 5))[teeth, None]
+    picture[teeth] = picture[teeth] + np.where(edge, 1, 0.18) * (colours[shown[teeth]] - picture[teeth])
+    aspect = result.image.pixel_shape[1] / result.image.pixel_shape[0]
+    axes.imshow(
+        picture, extent=(left - 0.5, right - 0.5, bottom - 0.5, top - 0.5), aspect=aspect, interpolation="bilinear"
+    )
+
+    style = {"ha": "center", "va": "center", "color": "white", "weight": "bold", "path_effects": _OUTLINE}
+    for tooth in result.teeth:
+        axes.text(*tooth.centroid, f"{tooth.fdi}{'?' * (tooth.confidence < DOUBTFUL_BELOW)}", size=10, **style)
+    # Upright and unmirrored, the patient's right is on the image's right in an upper jaw, and on its left in a lower.
+    side = (1 if result.jaw is Jaw.UPPER else -1) * (-1 if result.mirrored else 1) * 1j**-result.quarter_turns
+    for letter, offset in (("R", 0.465 * side), ("L", -0.465 * side)):
+        axes.text(0.5 + offset.real, 0.5 - offset.imag, letter, size=17, transform=axes.transAxes, **style)
+
+
+def _draw_chart(page: Page, result: TeethResult) -> None:
+    chart = dental_chart(result)
+    right, step = WIDTH - MARGIN, (WIDTH - MARGIN - _LEFT) / 16
+    page.text(_LEFT, _TOP + 2, "Patient's right", 7, color=MUTED)
+    page.text(right, _TOP + 2, "Patient's left", 7, color=MUTED, ha="right")
+    page.canvas.plot([_LEFT + 8 * step] * 2, [_TOP + 3, _TOP + 17], color=MUTED, linewidth=0.6)
+    for x, heading, align in ((_LEFT, "Tooth", "left"), (right, "Confidence", "right")):
+        page.text(x, _TOP + 23, heading, 7, color=MUTED, ha=align)
+    for index, (fdi, tooth) in enumerate(chart.items()):
+        style = (
+            {"facecolor": (*tooth_colour(fdi), 0.45), "edgecolor": INK} if tooth else {"fill": False, "edgecolor": RULE}
+        )
+        box = (_LEFT + index * step + 1.4, _TOP + 6.5)
+        page.canvas.add_patch(FancyBboxPatch(box, step - 2.8, 7, "round,pad=0.9", linewidth=0.6, **style))
+        colour = MUTED if tooth is None else ALERT if tooth.confidence < DOUBTFUL_BELOW else INK
+        page.text(_LEFT + (index + 0.5) * step, _TOP + 10, str(fdi), 7, ha="center", color=colour)
+
+        y = _TOP + 29 + 6 * index
+        page.rule(_LEFT, right, y - 3)
+        page.text(_LEFT, y, str(fdi), 8.5, weight="bold", color=colour)
+        page.text(_LEFT + 9, y, TOOTH_NAMES[fdi], 8.5, color=colour)
+        page.text(right, y, f"{100 * tooth.confidence:.0f} %" if tooth else "not seen", 8.5, ha="right", color=colour)
