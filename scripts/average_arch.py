@@ -18,7 +18,7 @@ from monai_dental.rendering.cast import Cast
 from monai_dental.rendering.paint import mix, ramp
 
 TEETH = [10 * quadrant + number for quadrant in (1, 2) for number in range(1, 8)]
-CELLS, HALF_SIDE_MM = 190, 40
+CELLS, HALF_SIDE_MM = 300, 40
 IVORY, GUM, BACKDROP = (0.95, 0.91, 0.82), (0.82, 0.5, 0.48), (0.08, 0.09, 0.11)
 
 
@@ -55,10 +55,10 @@ def main() -> None:
         vertices.astype(np.float32), faces.astype(np.int32), numbers[votes[:, faces].sum(axis=2).argmax(axis=0)]
     )
     sight = look(cast, Camera(900, fill=0.78))
-    light = (0.45 + 0.55 * np.abs(sight.normals @ (0.2, -0.3, 0.93))) * (1 - 0.5 * ramp(sight.hollows, 0, 0.3))
+    light = (0.45 + 0.55 * np.abs(sight.normals @ (0.2, -0.3, 0.93))) * (1 - 0.3 * ramp(sight.hollows, 0, 0.6))
     surface = sight.spread(mix(GUM, IVORY, sight.labels[sight.hit] > 0) * light[:, None])
     on_jaw = np.maximum(
-        ramp(sight.from_teeth, 7, 4),
+        ramp(sight.from_teeth, 3, 1.5),
         ramp(np.abs(sight.points[:, 0]), 21, 19) * ramp(np.abs(sight.points[:, 1] + 3), 22, 16),
     )
     colours = mix(BACKDROP, surface, sight.spread(on_jaw))

@@ -56,4 +56,6 @@ def unwrapped_errors() -> Iterator[None]:
         cause = error.__cause__
         while cause is not None and not isinstance(cause, InputError):
             cause = cause.__cause__
-        raise cause or error from None
+        if cause is None:
+            raise
+        raise cause from None

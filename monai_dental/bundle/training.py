@@ -61,7 +61,7 @@ def train(
         find_bundle(task, root)
     elif run["resume"]:
         raise InputError("it already holds a run; continue it with --resume, or choose another folder", output)
-    elif root.exists() and any(root.iterdir()) and not ((root / "runs").is_dir() and not (root / "models").exists()):
+    elif root.exists() and any(root.iterdir()) and not _never_started(root):
         raise InputError("the folder is not empty; choose another", output)
     else:
         overlays = [*([] if preset in (None, "default") else [_preset(preset)]), *(["fine_tune"] if fine_tune else [])]
@@ -77,10 +77,16 @@ def train(
         workflow.run()
     evaluator = workflow.parser.get_parsed_content("validate#evaluator")
     if task == "teeth":  # Landmark training ends with a validation of its own, to calibrate.
-        evaluator.run(evaluator.state.max_epochs or 1)
+        evaluator.run(workflow.parser.get_parsed_content("epochs"))
     metrics = {name: round(value, 4) for name, value in evaluator.state.metrics.items() if math.isfinite(value)}
     _write(root, "metadata", read_config(root, "metadata") | {"eval_metrics": metrics})
     return metrics
+
+
+def _never_started(root: Path) -> bool:
+    """Whether a folder holds only a run of ours that failed or was stopped within its first epoch."""
+    ours = (root / "configs" / "metadata.json").is_file() and "monai_dental_task" in read_config(root, "metadata")
+    return ours and (root / "runs").is_dir() and not (root / "models").exists()
 
 
 def _preset(name: str | None) -> str:

@@ -58,7 +58,8 @@ def run_batch(
             tqdm.write(
                 " ".join((str(error) if named else f"{path}: {error or repr(error)}").splitlines()), file=sys.stderr
             )
-        gc.collect(1)  # Figures are reference cycles that hold whole images.
+        if {"png", "pdf"} & set(formats):
+            gc.collect()  # A figure is a reference cycle that holds its image.
     if rows and "csv" in arguments.formats:
         write_summary(rows, summary)
     counts = {"done": len(stems) - failed - skipped, "already done": skipped, "failed": failed}

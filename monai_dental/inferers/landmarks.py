@@ -1,7 +1,7 @@
 """Running D-CeLR on a film as it was saved."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
@@ -46,6 +46,11 @@ class _Look:
     @property
     def doubt(self) -> float:
         return float(-np.log(self.estimates[:, 4].clip(min=0.01)).mean())
+
+    @property
+    def cost(self) -> float:
+        """The doubt, doubled for a turned, mirrored or inverted film, which must fit clearly better to be believed."""
+        return self.doubt * (1 if replace(self.corrections, margins_cropped=False) == Corrections() else 2)
 
 
 def content_box(image: torch.Tensor) -> tuple[np.ndarray, np.ndarray]:
@@ -107,15 +112,18 @@ class LandmarkInferer(Inferer):
 
     def _find(self, network: Any, image: torch.Tensor) -> _Look:
         """The first close look that is sure enough or, failing that, the least doubtful."""
-        firsts, closes = [], []
+        unpromising, closes = [], []
         for view, corrections in self._candidates(image):
-            firsts.append(self._look(network, image, view, corrections))
-            if self.search_above is None or firsts[-1].doubt <= 3 * self.search_above:
-                closes.append(self._close_in(network, image, firsts[-1]))
-                if self.search_above is None or closes[-1].doubt <= self.search_above:
-                    return closes[-1]
-        closes = closes or [self._close_in(network, image, min(firsts, key=lambda look: look.doubt))]
-        return min(closes, key=lambda look: look.doubt)
+            first = self._look(network, image, view, corrections)
+            if self.search_above is not None and first.doubt > 2 * self.search_above:
+                unpromising.append(first)
+                continue
+            closes.append(self._close_in(network, image, first))
+            if self.search_above is None or closes[-1].cost <= self.search_above:
+                return closes[-1]
+        if unpromising:
+            closes.append(self._close_in(network, image, min(unpromising, key=lambda look: look.cost)))
+        return min(closes, key=lambda look: look.cost)
 
     def _candidates(self, image: torch.Tensor) -> Iterator[tuple[View, Corrections]]:
         """Ways that the film may have been saved, the commonest first."""

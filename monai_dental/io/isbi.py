@@ -21,8 +21,8 @@ def isbi_split(stem: str) -> str | None:
 
 def isbi_points(path: Path) -> list[tuple[str, float, float]]:
     """Read 19 lines of ``x,y``. Lines of text above them, and the lone class numbers below, are passed over."""
-    rows = {}
-    for line, text in enumerate(read_text(path).splitlines(), 1):
+    rows, content = {}, read_text(path)
+    for line, text in enumerate(content.splitlines(), 1):
         if quoted := re.findall(r'"([^"]*)"', text):
             text = ";".join(quoted) if len(quoted) == 2 else text.replace('"', "")
         splits = ([cell for cell in re.split(mark, text) if cell.strip()] for mark in (r"[;\t|]", r",\s|\s+,?", ","))
@@ -33,6 +33,6 @@ def isbi_points(path: Path) -> list[tuple[str, float, float]]:
             raise InputError(f"line {line} should be x,y but is {text.strip()!r}")
     if len(rows) != len(ISBI_LANDMARKS):
         raise InputError(f"it has {len(rows)} lines of x,y; an ISBI label file has {len(ISBI_LANDMARKS)}")
-    numbers = Numbers(cell for cells in rows.values() for cell in cells)
+    numbers = Numbers((cell for cells in rows.values() for cell in cells), not re.search(r"[;\t|]", content))
     pairs = [[numbers(cell, f"line {line}") for cell in cells] for line, cells in rows.items()]
     return [(id_, x, y) for id_, (x, y) in zip(ISBI_LANDMARKS, pairs, strict=True) if x is not None and y is not None]

@@ -19,6 +19,7 @@ _SCHEMA = (
     "https://raw.githubusercontent.com/slicer/slicer/master/Modules/Loadable/Markups/Resources/Schema/"
     "markups-schema-v1.0.3.json#"
 )
+_UNPLACED = ("undefined", "preview", "missing")
 _NOTE = re.compile(r"\[pixel (\S+) x (\S+) (mm|uncalibrated)\]")
 
 
@@ -31,7 +32,7 @@ def markup_points(content: dict[str, Any]) -> list[tuple[str, float, float]]:
             points += [
                 (point["label"], sign * point["position"][0], sign * point["position"][1])
                 for point in markup.get("controlPoints", ())
-                if point.get("position") and point.get("positionStatus", "defined") == "defined"
+                if point.get("position") and str(point.get("positionStatus")).strip().lower() not in _UNPLACED
             ]
     return points
 

@@ -68,9 +68,10 @@ def check_version(content: dict[str, Any]) -> None:
 
 
 def image_info(content: dict[str, Any]) -> ImageInfo:
-    image = dict(content.get("image") or {})
-    spacing, source = image.pop("spacing_mm", None), image.pop("spacing_source", None)
-    return _build(ImageInfo, image).calibrated(spacing, source=source or "user")
+    image = content.get("image") or {}
+    width, height = (image.get(side) and int(image[side]) for side in ("width", "height"))
+    info = ImageInfo(width, height, pixel_aspect=float(image.get("pixel_aspect") or 1))
+    return info.calibrated(image.get("spacing_mm"), source=image.get("spacing_source") or "user")
 
 
 def corrections(content: dict[str, Any]) -> Corrections:

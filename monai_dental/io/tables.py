@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +14,7 @@ from monai_dental.errors import InputError
 from monai_dental.io.files import replacing
 
 MAX_MEGABYTES = 20
-_BLANKS = {"", "-", "\N{EN DASH}", "\N{EM DASH}", "na", "n/a", "#n/a", "nan", "null", "none"}
+_BLANKS = {"", "-", "\N{EM DASH}", "na", "n/a", "#n/a", "nan", "null", "none"}
 # A number whose last mark cannot be separating thousands.
 _DECIMAL_MARK = re.compile(
     r"""[-+]?(?:
@@ -28,19 +29,22 @@ _DECIMAL_MARK = re.compile(
 def read_text(path: Path) -> str:
     if path.stat().st_size > MAX_MEGABYTES * 1e6:
         raise InputError(f"the file is larger than {MAX_MEGABYTES} MB")
-    return str(charset_normalizer.from_path(path).best() or "")
+    # Left to choose among all encodings, the library takes some short UTF-8 files for Korean or Russian.
+    text = charset_normalizer.from_path(path, threshold=1, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    return unicodedata.normalize("NFKC", str(text or ""))
 
 
 class Numbers:
-    """Reads numbers by the decimal mark that a file's own cells reveal."""
+    """Reads numbers by the decimal mark that a file's own cells reveal. Where commas separate, it is a point."""
 
-    def __init__(self, cells: Iterable[str]) -> None:
+    def __init__(self, cells: Iterable[str], comma_separated: bool) -> None:
+        self.comma_separated = comma_separated
         matches = filter(None, (re.fullmatch(_DECIMAL_MARK, self._bare(cell)) for cell in cells))
         self.marks = {mark for match in matches for mark in match.groups() if mark}
 
     @staticmethod
     def _bare(cell: str) -> str:
-        return re.sub(r"[\s'\u2019]", "", cell).replace("\N{MINUS SIGN}", "-")
+        return re.sub(r"[\s'\u2019]", "", cell).replace("\N{MINUS SIGN}", "-").replace("\N{EN DASH}", "-")
 
     def __call__(self, cell: str, where: str) -> float | None:
         """The cell's number, or None if it is blank. ``where`` goes into the error message."""
@@ -48,9 +52,9 @@ class Numbers:
         if text.casefold() in _BLANKS:
             return None
         if grouped := re.fullmatch(r"[-+]?[1-9]\d{0,2}([.,])\d{3}", text):
-            if grouped[1] == "," and len(self.marks) != 1:
+            if len(self.marks) != 1 and not (grouped[1] == "." and self.comma_separated):
                 raise InputError(
-                    f"{where}: {cell!r} could have a decimal comma or a thousands one; use a decimal point"
+                    f"{where}: the mark in {cell!r} could be decimal or for thousands; write it as 1234.0 or 1.2340"
                 )
             text = text.replace(grouped[1], "" if self.marks and grouped[1] not in self.marks else ".")
         elif "," in text and "." in text:
@@ -103,11 +107,11 @@ def read_table(path: Path, columns: Mapping[str, Sequence[str]], required: Colle
             for row in reader:
                 if any(cell.strip() for cell in row[len(header) :]):
                     raise InputError(f"line {reader.line_num} has more cells than the header; quote a decimal comma")
-                if any(cell.strip() for cell in row) and row != header and not row[0].startswith("#"):
+                if any(cell.strip() for cell in row) and row != header and not row[0].startswith(("#", "```")):
                     lines[reader.line_num] = {
                         key: row[place].strip() for key, place in places.items() if place < len(row)
                     }
-            numbers = Numbers(cell for cells in lines.values() for cell in cells.values())
+            numbers = Numbers((cell for cells in lines.values() for cell in cells.values()), separator == ",")
             return [Row(line, cells, numbers) for line, cells in lines.items()]
     raise InputError(f"no line names the columns {', '.join(required)}")
 

@@ -41,7 +41,7 @@ class ReferenceEncoder(nn.Module):
     def __init__(self, num_landmarks: int, hidden_size: int, mlp_dim: int, num_heads: int, num_layers: int) -> None:
         super().__init__()
         self.content = nn.Parameter(torch.randn(num_landmarks, hidden_size) * 0.5)
-        self.position = nn.Parameter(torch.randn(num_landmarks, hidden_size) * 0.5)
+        self.position = nn.Parameter(torch.randn(num_landmarks, hidden_size) * 0.5, requires_grad=num_layers > 0)
         self.layers = transformer_layers(num_layers, hidden_size, mlp_dim, num_heads)
 
     def forward(self, features: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:

@@ -1,0 +1,75 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from monai_dental import InputError
+from monai_dental.anatomy.arch import fit_arch, orient_arch, tooth_centres
+from monai_dental.anatomy.landmarks import AARIZ_LANDMARKS, LANDMARK_NAMES, landmark_id
+from monai_dental.anatomy.results import ImageInfo
+from monai_dental.anatomy.teeth import (
+    ARCH_ORDER,
+    ARCH_TEMPLATE,
+    TOOTH_NAMES,
+    Jaw,
+    contralateral,
+    fdi_of,
+    jaw_of,
+    position_of,
+)
+from tests.generated import toy_mask
+
+
+@pytest.mark.parametrize(
+    ("label", "id_"),
+    [
+        ("l5", "A"),
+        ("19", "Ar"),
+        ("F-2", "N"),
+        (" pog ", "Pog"),
+        ("Pog`", "sPog"),
+        ("N'", "sN"),
+        ("SN", "Sn"),
+        ("sN", "sN"),
+        ("Upper Incisor Tip", "UIT"),
+        ("Basion", "Basion"),
+    ],
+)
+def test_labels_map_to_ids(label, id_):
+    assert landmark_id(label) == id_
+
+
+def test_aariz_has_every_known_landmark_once():
+    assert sorted(AARIZ_LANDMARKS) == sorted(LANDMARK_NAMES)
+
+
+def test_positions_follow_the_papers_order():
+    assert [fdi_of(position, Jaw.UPPER) for position in (1, 8, 9, 16)] == [11, 18, 21, 28]
+    assert [fdi_of(position, Jaw.LOWER) for position in (1, 8, 9, 16)] == [31, 38, 41, 48]
+    assert all(fdi_of(position_of(fdi), jaw_of(fdi)) == fdi for fdi in TOOTH_NAMES)
+    assert (contralateral(1), contralateral(16)) == (9, 8)
+    assert TOOTH_NAMES[36] == "Lower left first molar"
+
+
+@given(st.integers(0, 3), st.booleans(), st.sets(st.integers(1, 15), max_size=5))
+def test_a_labelled_arch_is_brought_upright(turns, mirror, missing):
+    mask = np.rot90(toy_mask(missing=missing), turns)
+    assert orient_arch(tooth_centres(np.fliplr(mask) if mirror else mask)) == (mirror, turns)
+
+
+@given(st.floats(-180, 180), st.floats(0.1, 30))
+def test_bearing_grows_along_the_arch(degrees, scale):
+    moved = np.array(ARCH_TEMPLATE)[np.array(ARCH_ORDER) - 1] @ [1, 1j] * scale * np.exp(1j * np.radians(degrees)) + 40
+    centres = np.column_stack([moved.real, moved.imag])
+    assert (np.diff(fit_arch(centres, np.array(ARCH_ORDER)).bearing(centres)) > 0).all()
+
+
+def test_a_ruler_calibrates_and_keeps_the_pixels_shape():
+    assert ImageInfo().calibrated(ruler=(0, 0, 300, 400, 50)).spacing_mm == (0.1, 0.1)
+    assert ImageInfo(pixel_aspect=2).calibrated(ruler=(0, 0, 0, 100, 40)).spacing_mm == (0.2, 0.4)
+
+
+@pytest.mark.parametrize("spacing", [0, -1, float("nan"), float("inf")])
+def test_an_impossible_spacing_is_an_error(spacing):
+    with pytest.raises(InputError, match="positive"):
+        ImageInfo().calibrated(spacing)

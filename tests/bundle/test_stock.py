@@ -1,0 +1,82 @@
+"""Both bundles under MONAI's own tools."""
+
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import torch
+from monai.bundle import ckpt_export, run, verify_metadata, verify_net_in_out
+
+from monai_dental import read_result
+from monai_dental.bundle.locate import find_bundle, read_config
+from monai_dental.bundle.training import SHARED_SETTINGS
+from monai_dental.io.masks import read_mask
+from tests.generated import positions
+
+both = pytest.mark.parametrize("task", ["ceph", "teeth"])
+
+
+def files(task):
+    configs = find_bundle(task) / "configs"
+    return {"meta_file": str(configs / "metadata.json"), "config_file": str(configs / "inference.json")}
+
+
+@both
+def test_verify_metadata(task, shared):
+    verify_metadata(files(task)["meta_file"], str(shared / "formats" / "meta_schema_20240725.json"))
+    assert read_config(find_bundle(task), "metadata")["eval_metrics"]
+
+
+@both
+def test_verify_net_in_out_and_ckpt_export(task, tmp_path, request):
+    model = request.getfixturevalue(task)
+    verify_net_in_out("network_def", **files(task))
+    ckpt_export("network_def", str(tmp_path / "model.ts"), str(model.root / "models" / "model.pt"), **files(task))
+    image = torch.randn(1, 1 if task == "ceph" else 3, 192, 160)
+    with torch.no_grad():
+        assert torch.allclose(torch.jit.load(tmp_path / "model.ts")(image), model._network(image), atol=1e-2)
+
+
+@both
+def test_training_and_inference_define_one_model(task):
+    training, inference = (read_config(find_bundle(task), name) for name in ("train", "inference"))
+    assert [training.get(key) for key in SHARED_SETTINGS] == [inference.get(key) for key in SHARED_SETTINGS]
+    assert (find_bundle(task) / "models" / "model.pt").stat().st_size < 50e6
+
+
+@pytest.mark.parametrize(("task", "example"), [("ceph", "film"), ("teeth", "arch")])
+def test_the_stock_run_the_command_and_the_api_agree(task, example, command, tmp_path, request):
+    model, image = request.getfixturevalue(task), request.getfixturevalue(example)
+    options = {
+        "config_file": files(task)["config_file"],
+        "bundle_root": model.root,
+        "dataset_dir": image.parent,
+        "device": "cpu",
+    }
+    stock = [sys.executable, "-m", "monai.bundle", "run", *(f"--{key}={value}" for key, value in options.items())]
+    subprocess.run([*stock, f"--output_dir={tmp_path / 'stock'}"], check=True)
+    assert command(task, image, "-o", tmp_path / "command", "--device", "cpu")[0] == 0
+    expected = model.predict(image)
+    for folder in ("stock", "command"):
+        stem = tmp_path / folder / image.stem
+        if task == "ceph":
+            assert np.abs(positions(read_result(f"{stem}.json")) - positions(expected)).max() < 0.1
+        else:
+            assert np.array_equal(read_mask(stem.with_suffix(".mask.png")), expected.mask)
+            assert read_result(f"{stem}.json") == expected
+
+
+def test_the_stock_evaluation_agrees_with_ours(ceph, command, shared, tmp_path):
+    isbi, configs = shared / "isbi2015", ceph.root / "configs"
+    labels = [str(isbi / rater / "151.txt") for rater in ("400_junior", "400_senior")]
+    (tmp_path / "datalist.json").write_text(
+        json.dumps({"test": [{"image": str(isbi / "images" / "151.jpg"), "label": labels}]})
+    )
+    folders = {"bundle_root": str(ceph.root), "dataset_dir": str(tmp_path), "output_dir": str(tmp_path)}
+    run(config_file=[str(configs / "train.json"), str(configs / "evaluate.json")], logging_file=False, **folders)
+    assert command("evaluate", "ceph", tmp_path, "-o", tmp_path / "ours.json")[0] == 0
+    stock = dict(line.split(",") for line in (tmp_path / "metrics.csv").read_text().split())
+    ours = json.loads((tmp_path / "ours.json").read_text())["summary"]["mre_mm"]["value"]
+    assert float(stock["val_mre_mm"]) == pytest.approx(ours, abs=0.005)

@@ -1,0 +1,140 @@
+"""Tiny versions of each preset, trained through the bundles' own configs on generated images."""
+
+import json
+
+import numpy as np
+import pytest
+import torch
+
+from monai_dental import CephModel, InputError, TeethModel, evaluate, train
+from monai_dental.anatomy.teeth import Jaw
+from monai_dental.handlers import EpochSeeder
+from tests.generated import positions, write_shapes, write_teeth3ds
+
+CEPH = {
+    "pretrained": False,
+    "landmarks": ["S", "N", "Me", "Go"],
+    "spacing": 1.5,
+    "image_size": [64, 64],
+    "batch_size": 8,
+    "val_interval": 1000,
+    **{"network_def#backbone": "test_resnet", "network_def#hidden_size": 32, "network_def#mlp_dim": 64},
+    **{"network_def#num_heads": 2, "network_def#reference_layers": 1, "network_def#finetune_layers": 2},
+}
+TEETH = {
+    "pretrained": False,
+    "image_size": [96, 96],
+    "batch_size": 4,
+    "learning_rate": 0.003,
+    "val_interval": 1000,
+    **{
+        "network_def#hidden_size": 64,
+        "network_def#mlp_dim": 64,
+        "network_def#num_heads": 2,
+        "network_def#fusion_layers": 1,
+    },
+}
+
+
+@pytest.fixture(scope="module")
+def shapes(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("shapes")
+    return folder, write_shapes(folder / "train", 44, seed=0), write_shapes(folder / "test", 8, seed=1)
+
+
+@pytest.mark.parametrize(("preset", "epochs"), [(None, 15), ("paper", 50)])
+def test_a_tiny_landmark_model_beats_the_mean_shape(preset, epochs, shapes, tmp_path):
+    folder, seen, unseen = shapes
+    metrics = train("ceph", folder, tmp_path, preset=preset, settings=CEPH | {"epochs": epochs, "learning_rate": 0.004})
+    model = CephModel(tmp_path)
+    found = [positions(model.predict(path, force=True)) for path in sorted((folder / "test").glob("*.png"))]
+    error, guess = (np.linalg.norm(points - unseen, axis=-1).mean() for points in (np.array(found), seen.mean(axis=0)))
+    assert error < guess / 3
+    assert metrics["val_mre_mm"] < 1.5 * guess / 3
+    assert model._network.radius_scale != 4
+    assert list((tmp_path / "runs").glob("events.out.tfevents.*"))
+    metadata = json.loads((tmp_path / "configs" / "metadata.json").read_text())
+    assert (metadata["eval_metrics"], metadata["network_data_format"]["outputs"]["pred"]["num_channels"]) == (
+        metrics,
+        4,
+    )
+
+
+def test_a_resumed_run_ends_as_an_unbroken_one(shapes, tmp_path, monkeypatch):
+    settings, seed_epoch = CEPH | {"epochs": 3}, EpochSeeder.__call__
+
+    def interrupt(self, engine):
+        if engine.state.epoch == 2:
+            raise KeyboardInterrupt
+        seed_epoch(self, engine)
+
+    train("ceph", shapes[0], tmp_path / "whole", settings=settings, device="cpu")
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(EpochSeeder, "__call__", interrupt)
+        train("ceph", shapes[0], tmp_path / "broken", settings=settings, device="cpu")
+    with pytest.raises(InputError, match="--resume"):
+        train("ceph", shapes[0], tmp_path / "broken", settings=settings)
+    train("ceph", shapes[0], tmp_path / "broken", resume=True, device="cpu")
+    whole, broken = (
+        torch.load(tmp_path / name / "models" / "model.pt", weights_only=True) for name in ("whole", "broken")
+    )
+    assert all(torch.equal(whole[name], broken[name]) for name in whole)
+    assert whole["dense_head.weight"].dtype == torch.float16
+
+
+def test_cross_validation_and_fine_tuning_from_the_command(command, shapes, tmp_path):
+    options = [f"--set={key}={json.dumps(value)}" for key, value in CEPH.items()]
+    status, output, _ = command("train", "ceph", shapes[0], "-o", tmp_path, "--folds", 2, "--epochs", 1, *options)
+    assert status == 0
+    assert "mean of the folds: " in output
+    tuning = ("--bundle", tmp_path / "fold1", "--fine-tune", "--epochs", 1, "--set", "learning_rate=1e-12")
+    assert command("train", "ceph", shapes[0], "-o", tmp_path / "tuned", *tuning)[0] == 0
+    first, second, tuned = (
+        CephModel(tmp_path / name)._network.dense_head.weight for name in ("fold0", "fold1", "tuned")
+    )
+    assert torch.allclose(tuned, second, atol=1e-6)
+    assert not torch.allclose(tuned, first, atol=1e-6)
+
+
+def test_wrong_training_input_is_named_and_harms_nothing(command, shapes, tmp_path):
+    (tmp_path / "full" / "runs").mkdir(parents=True)
+    (tmp_path / "full" / "notes.txt").write_text("mine")
+    for arguments, cause in (
+        ((shapes[0], "-o", tmp_path / "full"), "not empty"),
+        ((shapes[0], "-o", tmp_path / "a", "--set", "epoch=3"), "no setting 'epoch'"),
+        ((tmp_path / "full", "-o", tmp_path / "b", "--set", "pretrained=false"), "found no image"),
+    ):
+        status, _, errors = command("train", "ceph", *arguments)
+        assert status == 1
+        assert cause in errors
+    assert {path.name for path in (tmp_path / "full").iterdir()} == {"notes.txt", "runs"}
+
+
+@pytest.mark.parametrize(
+    ("preset", "changes"),
+    [
+        (None, {"network_def#encoder#name": "test_resnet", "network_def#skip_width": 16, "train#augment#4#prob": 0.4}),
+        (
+            "paper",
+            {
+                "network_def#encoder#vision_cfg": {
+                    "image_size": 96,
+                    "patch_size": 8,
+                    "width": 48,
+                    "head_width": 16,
+                    "layers": 1,
+                },
+                **{"network_def#msa_blocks": 1, "network_def#naive_upscalers": 1},
+            },
+        ),
+    ],
+)
+def test_a_tiny_teeth_model_learns(preset, changes, command, tmp_path):
+    for patient in "ab":
+        write_teeth3ds(tmp_path / "scans" / f"{patient}_upper.obj", Jaw.UPPER)
+    views = ("--views", 16, "--size", 112, "--look", "mouth", "--tilt", 10, "--roll", 5)
+    assert command("render", tmp_path / "scans", "-o", tmp_path / "data", *views)[0] == 0
+    settings = TEETH | changes | {"epochs": 2, "samples_per_epoch": 600}
+    metrics = train("teeth", tmp_path / "data", tmp_path / "bundle", preset=preset, settings=settings)
+    assert metrics["val_miou"] > 0.3
+    assert evaluate(TeethModel(tmp_path / "bundle"), tmp_path / "data").summary["miou"].value > 0.3

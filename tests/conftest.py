@@ -1,0 +1,60 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+import monai_dental
+from monai_dental.cli.main import main
+
+settings.register_profile("quick", max_examples=30, derandomize=True, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def repository():
+    return Path(__file__).resolve().parents[1]
+
+
+@pytest.fixture(scope="session")
+def shared(repository):
+    """The real data, which is not part of the project."""
+    folder = repository.parent / "shared" / "data"
+    if not folder.is_dir():
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"{folder} is missing")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def ceph():
+    return monai_dental.CephModel(device="cpu")
+
+
+@pytest.fixture(scope="session")
+def teeth():
+    return monai_dental.TeethModel(device="cpu")
+
+
+@pytest.fixture(scope="session")
+def film(ceph):
+    return ceph.root / "docs" / "average_cephalogram.jpg"
+
+
+@pytest.fixture(scope="session")
+def arch(teeth):
+    return teeth.root / "docs" / "average_arch.jpg"
+
+
+@pytest.fixture
+def command(capsys):
+    """Run ``monai-dental`` in this process, and return its exit status, stdout and stderr."""
+
+    def run(*arguments):
+        capsys.readouterr()
+        try:
+            status = main(list(map(str, arguments)))
+        except SystemExit as exit_:
+            status = exit_.code
+        return status, *capsys.readouterr()
+
+    return run

@@ -1,0 +1,68 @@
+from itertools import combinations
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from monai_dental.inferers.landmarks import content_box
+from monai_dental.inferers.numbering import ToothScores, assign_in_order, number_teeth
+from monai_dental.transforms import ArchTargetsd
+from tests.generated import toy_mask
+
+
+def truth_and_scores(missing=()):
+    positions, contacts, _ = ArchTargetsd()({"label": torch.tensor(toy_mask(missing=missing))[None]})["label"].numpy()
+    teeth = 0.01 + 0.84 * (positions == np.arange(1, 17)[:, None, None])
+    return positions, ToothScores((positions > 0) * 0.98, contacts.astype(float), teeth)
+
+
+@given(st.integers(0, 999))
+def test_the_assignment_is_the_best_ordered_one(seed):
+    gains = np.random.default_rng(seed).normal(size=(4, 5))
+    chosen = [(row, column) for row, column in enumerate(assign_in_order(gains)) if column is not None]
+    best = max(
+        gains[list(rows), list(columns)].sum()
+        for count in range(5)
+        for rows in combinations(range(4), count)
+        for columns in combinations(range(5), count)
+    )
+    assert (np.diff([column for _, column in chosen]) > 0).all()
+    assert sum(gains[pair] for pair in chosen) == pytest.approx(best)
+
+
+@given(st.sets(st.integers(1, 15), max_size=6))
+def test_missing_teeth_leave_gaps(missing):
+    positions, scores = truth_and_scores(missing)
+    found, confidence = number_teeth(scores)
+    assert (found == positions)[positions > 0].mean() > 0.97
+    assert confidence.keys() == set(np.unique(positions)) - {0}
+
+
+def test_a_tooth_split_between_two_numbers_becomes_one():
+    positions, scores = truth_and_scores()
+    part = (positions == 6) & (np.indices(positions.shape)[0] < 42)
+    scores.teeth[5, part], scores.teeth[6, part] = 0.01, 0.85
+    assert (number_teeth(scores)[0][positions == 6] == 6).all()
+
+
+def test_a_repeated_number_is_resolved_by_arch_order():
+    positions, scores = truth_and_scores()
+    scores.teeth[3, positions == 5], scores.teeth[4, positions == 5] = 0.55, 0.3
+    found, confidence = number_teeth(scores)
+    assert (found == positions)[positions > 0].mean() > 0.97
+    assert confidence[5] < 0.4 < confidence[4]
+
+
+def test_specks_and_empty_images_give_no_teeth():
+    positions, scores = truth_and_scores()
+    scores.foreground[2:5, 2:5] = 0.9
+    assert not number_teeth(scores)[0][positions == 0].any()
+    assert number_teeth(ToothScores(0 * scores.foreground, scores.contact, scores.teeth))[1] == {}
+
+
+def test_flat_margins_are_cut_even_under_a_title_bar():
+    image = torch.full((1, 100, 200), 240.0)
+    image[:, :10], image[:, 30:70, 50:110] = 60, torch.rand(40, 60) * 100
+    assert [part.tolist() for part in content_box(image)] == [[79.5, 49.5], [60, 40]]

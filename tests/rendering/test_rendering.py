@@ -1,0 +1,101 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import PIL.Image
+import pytest
+import trimesh
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.spatial.transform import Rotation
+
+from monai_dental.anatomy.arch import orient_arch, tooth_centres
+from monai_dental.anatomy.teeth import Jaw
+from monai_dental.io.masks import write_mask
+from monai_dental.io.scans import read_scan
+from monai_dental.rendering.camera import Camera, look
+from monai_dental.rendering.cast import Cast
+from monai_dental.rendering.views import RenderOptions, render_view
+from tests.generated import toy_mask, toy_scan, write_teeth3ds
+
+SCAN = toy_scan()[0]
+CAST = Cast.posed(SCAN)
+
+
+@given(st.integers(0, 999))
+def test_a_scan_may_arrive_in_any_pose(seed):
+    moved = replace(SCAN, vertices=Rotation.random(random_state=seed).apply(SCAN.vertices) + seed)
+    assert np.allclose(Cast.posed(moved).vertices, CAST.vertices, atol=0.01)
+
+
+@pytest.mark.parametrize("look_", ["plaster", "mouth"])
+@given(seed=st.integers(0, 999))
+def test_views_are_upright_and_unmirrored(look_, seed):
+    picture, mask = render_view(
+        CAST, RenderOptions(64, look_, reshape=0.5, extractions=0.5), np.random.default_rng(seed)
+    )
+    assert picture.size == mask.shape == (64, 64)
+    assert len(tooth_centres(mask)) >= 10
+    assert orient_arch(tooth_centres(mask)) == (False, 0)
+
+
+def test_an_extraction_leaves_gingiva_at_the_gum_line():
+    without = CAST.without([16, 22])
+    assert set(CAST.teeth) - set(without.teeth) == {16, 22}
+    site = CAST.touches(CAST.labels == 16) & ~CAST.touches(CAST.labels != 16)
+    assert (without.vertices[site, 2].min() - CAST.vertices[site, 2].min()) > 3
+    assert np.array_equal(
+        without.vertices[without.touches(without.labels == 11)], CAST.vertices[CAST.touches(CAST.labels == 11)]
+    )
+
+
+def test_stray_colours_take_their_neighbours_label(tmp_path):
+    colours = np.full((len(SCAN.faces), 3), 255)
+    for fdi, colour in {11: (255, 0, 0), 12: (0, 0, 255), 13: (0, 255, 0)}.items():
+        colours[SCAN.labels == fdi] = colour
+    middle = np.flatnonzero(SCAN.labels == 12)[np.argmin(SCAN.vertices[SCAN.faces[SCAN.labels == 12], 2].sum(axis=1))]
+    for stray in ((254, 1, 0), (255, 48, 48)):  # Nearly tooth 11's colour, and tooth 31's.
+        colours[middle] = stray
+        trimesh.Trimesh(SCAN.vertices, SCAN.faces, face_colors=colours, process=False).export(tmp_path / "a.ply")
+        assert np.array_equal(read_scan(tmp_path / "a.ply").labels, np.where(SCAN.labels < 14, SCAN.labels, 0))
+
+
+@pytest.mark.parametrize(("name", "on_the_right"), [("007_U", 1), ("007_L", 3)])
+def test_real_scans_show_the_expected_side_on_the_right(name, on_the_right, shared):
+    cast = Cast.posed(read_scan(shared / "iosseg" / "train" / f"{name}.ply"))
+    centres = tooth_centres(look(cast, Camera(100)).labels)
+    assert centres[10 * on_the_right + 6][0] > 70
+    assert centres[10 * on_the_right + 1][1] > 70
+
+
+def test_the_command_repeats_itself_splits_by_patient_and_names_bad_scans(command, tmp_path):
+    for patient in "abcd":
+        for jaw in Jaw:
+            write_teeth3ds(tmp_path / "scans" / f"{patient}_{jaw}.obj", jaw)
+    (tmp_path / "scans" / "broken.ply").write_text("ply")
+    PIL.Image.new("RGB", (150, 120), "green").save(tmp_path / "photo.png")
+    write_mask(toy_mask(), tmp_path / "photo.mask.png")
+    (tmp_path / "photos.json").write_text(json.dumps({"training": [{"image": "photo.png", "label": "photo.mask.png"}]}))
+
+    def render(folder, *options):
+        common = (
+            "--views",
+            2,
+            "--size",
+            48,
+            "--validation",
+            1,
+            "--same-patient",
+            "d,a",
+            "--backdrops",
+            tmp_path / "photos.json",
+        )
+        status, _, errors = command("render", tmp_path / "scans", "-o", tmp_path / folder, *common, *options)
+        assert (status, errors.count("\n")) == (1, 1)
+        assert "broken.ply" in errors
+        return [path.read_bytes() for path in sorted((tmp_path / folder).rglob("*.*"))]
+
+    assert render("one", "--workers", 1) == render("two", "--workers", 2) != render("three", "--seed", 1)
+    datalist = json.loads((tmp_path / "one" / "datalist.json").read_text())
+    assert {entry["image"][7] for entry in datalist["validation"]} == {"a", "d"}
+    assert len(datalist["training"]) == 8

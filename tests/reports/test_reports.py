@@ -1,0 +1,114 @@
+import csv
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import PIL.Image
+import pytest
+
+from monai_dental import InputError, TeethResult, save
+from monai_dental.analysis.cephalometry import add_analysis
+from monai_dental.analysis.dentition import dental_chart, list_teeth
+from monai_dental.anatomy.results import NOTICE, ImageInfo, ModelInfo
+from monai_dental.anatomy.teeth import TOOTH_NAMES, Jaw
+from monai_dental.io.files import replacing
+from monai_dental.io.images import read_image
+from monai_dental.reports.ceph import ceph_page
+from monai_dental.reports.inputs import gather_inputs
+from monai_dental.reports.outputs import output_stems
+from monai_dental.reports.summary import summary_rows, write_summary
+from monai_dental.reports.teeth import teeth_page
+from tests.generated import HEAD, head, toy_mask
+
+
+def texts(page):
+    return {text.get_text(): text for axes in page.figure.axes for text in axes.texts}
+
+
+def teeth_result(jaw, mirrored=False, turns=0):
+    mask = toy_mask(jaw, missing=[4])
+    mask = np.rot90(np.fliplr(mask) if mirrored else mask, turns)
+    found = list_teeth(mask, dict.fromkeys(TOOTH_NAMES, 0.9))
+    return TeethResult(ImageInfo(*mask.shape[::-1]), ModelInfo("m", "1"), jaw, mirrored, turns, found, mask=mask)
+
+
+@pytest.mark.filterwarnings("error")
+def test_any_name_is_harmless_and_the_pdf_is_one_page(tmp_path):
+    name = "$\\frac{ \u5f20\u4e09 $"
+    pdf, png = save(add_analysis(head(radius=2.0)), tmp_path / name, ["png", "pdf"])
+    assert len(re.findall(rb"/Type /Page\b", pdf.read_bytes())) == 1
+    assert read_image(png).info.width > 1900
+    assert gather_inputs([tmp_path], tmp_path) == {}
+
+
+def test_the_page_names_every_point_and_nothing_runs_off_it():
+    page = ceph_page(add_analysis(head(spacing=(3.0, 3.0), radius=1.0)), "x" * 200, None)
+    assert {*HEAD, NOTICE, "Steiner", "Wits appraisal"} <= texts(page).keys()
+    page.figure.draw_without_rendering()
+    assert all(
+        page.figure.bbox.contains(*corner)
+        for text in texts(page).values()
+        for corner in text.get_window_extent().corners()
+    )
+
+
+def test_a_few_points_still_make_a_page(tmp_path):
+    assert save(add_analysis(head({"S": (5, 5)}, None)), tmp_path / "a", ["png"])[0].stat().st_size > 0
+
+
+@pytest.mark.parametrize("jaw", Jaw)
+@pytest.mark.parametrize(("mirrored", "turns"), [(False, 0), (True, 0), (False, 1), (True, 3)])
+def test_r_marks_the_side_of_the_patients_right_teeth(jaw, mirrored, turns):
+    result = teeth_result(jaw, mirrored, turns)
+    page = teeth_page(result, "a", None)
+    page.figure.draw_without_rendering()
+    overlay = {text.get_text(): text.get_window_extent().corners().mean(axis=0) for text in page.figure.axes[1].texts}
+    right, left = (overlay[number] for number in (("16", "26") if jaw is Jaw.UPPER else ("46", "36")))
+    assert (overlay["R"] - overlay["L"]) @ (right - left) > 0.9 * abs(
+        (overlay["R"] - overlay["L"]).sum() * (right - left).sum()
+    )
+    assert NOTICE in texts(page)
+    assert any("permanent numbers" in text for text in texts(page))
+
+
+def test_the_chart_runs_from_the_patients_right():
+    upper, lower = (dental_chart(teeth_result(jaw)) for jaw in Jaw)
+    assert [list(chart)[::5] for chart in (upper, lower)] == [[18, 13, 23, 28], [48, 43, 33, 38]]
+    assert [fdi for fdi, tooth in upper.items() if tooth is None] == [18, 14, 28]
+
+
+def test_names_stay_text_in_the_spreadsheet_and_numbers_stay_numbers(tmp_path):
+    rows = [row for name in ("=1+1.png", "-\u5f20.png") for row in summary_rows(name, add_analysis(head()))]
+    write_summary(rows, tmp_path / "s.csv")
+    found = list(csv.DictReader((tmp_path / "s.csv").read_text("utf-8-sig").splitlines()))
+    assert [row["file"] for row in found] == ["'=1+1.png", "'-\u5f20.png"]
+    assert found[0]["Pog-Nperp (mm)"] == "-2.0"
+
+
+def test_outputs_land_on_neither_inputs_nor_each_other(tmp_path):
+    names = {
+        "a.jpg": "a",
+        "A.bmp": "A",
+        "b.png": "b",
+        "c.jpg": "c",
+        "c.mask.tif": "c.mask",
+        "x/d.jpg": "d",
+        "y/d.jpg": "d",
+    }
+    stems = output_stems({tmp_path / name: Path(stem) for name, stem in names.items()}, tmp_path, [".png", ".mask.png"])
+    assert [stem.name for stem in stems.values()] == ["a.jpg", "A.bmp", "b.png", "c", "c.mask.tif", "d.jpg", "d.jpg-2"]
+
+
+def test_save_will_not_overwrite_the_image(tmp_path):
+    PIL.Image.new("L", (200, 220)).save(tmp_path / "a.png")
+    with pytest.raises(InputError, match="overwrite"):
+        save(replace(head(), image_path=tmp_path / "a.png"), tmp_path / "a")
+
+
+def test_a_failed_write_keeps_the_old_file_and_leaves_nothing(tmp_path):
+    (tmp_path / "a").write_text("old")
+    with pytest.raises(OSError, match="full"), replacing(tmp_path / "a") as temporary:
+        temporary.write_text("new")
+        raise OSError("full")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]

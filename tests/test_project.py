@@ -1,0 +1,67 @@
+"""The layout, and the package as users install it."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+LAYERS = (
+    *("errors", "anatomy", "io", "analysis", "reports", "rendering", "networks", "losses", "metrics", "transforms"),
+    *("data", "inferers", "postprocessing", "handlers", "bundle", "cli"),
+)
+
+OFFLINE_DEMO = """
+import runpy, sys
+
+def refuse(event, _):
+    if event in ("socket.connect", "socket.getaddrinfo"):
+        raise SystemExit("the demo used the network")
+
+sys.addaudithook(refuse)
+import monai_dental
+assert monai_dental.__file__.startswith(sys.argv[1]), monai_dental.__file__
+script, sys.argv = sys.argv[1] + "/bin/monai-dental", ["monai-dental", "demo"]
+runpy.run_path(script, run_name="__main__")
+"""
+
+
+def test_imports_run_down_the_layers_only(repository):
+    for index, layer in enumerate(LAYERS):
+        for path in (repository / "monai_dental" / layer).rglob("*.py"):
+            assert set(re.findall(r"from monai_dental\.(\w+)", path.read_text())) <= set(LAYERS[: index + 1]), path
+
+
+def test_setup_lists_every_package(repository):
+    packages = {
+        ".".join(path.parent.relative_to(repository).parts)
+        for path in (repository / "monai_dental").rglob("__init__.py")
+    }
+    assert packages <= set((repository / "setup.cfg").read_text().split())
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_an_installed_copy_runs_the_demo_offline_from_another_folder(source, repository, tmp_path):
+    copy, target, elsewhere = tmp_path / "copy", tmp_path / "site", tmp_path / "elsewhere"
+    shutil.copytree(
+        repository, copy, ignore=shutil.ignore_patterns(".*", "runs", "build", "demo", "*.egg-info", "__pycache__")
+    )
+    if source == "wheel":
+        subprocess.run([sys.executable, "-m", "build", "--wheel", "--no-isolation"], cwd=copy, check=True)
+        (requirement,) = (copy / "dist").glob("*.whl")
+    else:
+        git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.org", "-c", "core.compression=0"]
+        for step in (["init", "-q"], ["add", "."], ["commit", "-qm", "Test"]):
+            subprocess.run([*git, *step], cwd=copy, check=True)
+        requirement = f"git+{copy.as_uri()}"
+    install = ["install", "--no-deps", "--no-index", "--no-build-isolation", "--target", target, requirement]
+    subprocess.run([sys.executable, "-m", "pip", *install], check=True)
+
+    elsewhere.mkdir()
+    environment = os.environ | {"PYTHONPATH": str(target), "HF_HOME": str(tmp_path / "no-cache")}
+    subprocess.run([sys.executable, "-c", OFFLINE_DEMO, target], cwd=elsewhere, env=environment, check=True)
+    assert len(json.loads((elsewhere / "demo" / "average_cephalogram.json").read_text())["landmarks"]) == 19
+    assert len(json.loads((elsewhere / "demo" / "average_arch.json").read_text())["teeth"]) == 14
