@@ -125,6 +125,6 @@ def analyze(
     unknown = [each.id for each in result.landmarks if each.id not in LANDMARK_NAMES]
     warnings = (f"No measurement uses these points: {', '.join(unknown)}.",) if unknown else ()
     result = replace(
-        result, image=info.calibrated(spacing, ruler), warnings=warnings, image_path=(image and Path(image)) or None
+        result, image=info.calibrated(spacing, ruler), warnings=warnings, image_path=Path(image) if image else None
     )
     return add_analysis(result, sex or result.sex, load_norms(norms))

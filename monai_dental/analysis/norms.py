@@ -115,8 +115,11 @@ def compare(values: Mapping[str, float], norms: Sequence[Norm], sex: str | None)
             fitting = [norm for norm in own if norm.measurement == id_ and norm.sex in (None, sex)]
             # Within one table, a norm for the patient's sex beats one for both.
             fitting.sort(key=lambda norm: (norm not in _built_in(), norm.sex is not None))
-            norm = fitting[-1] if fitting else None
-            comparisons.append(Comparison(id_, norm and (norm.low, norm.high), norm and norm.finding(values[id_])))
+            if fitting:
+                norm = fitting[-1]
+                comparisons.append(Comparison(id_, (norm.low, norm.high), norm.finding(values[id_])))
+            else:
+                comparisons.append(Comparison(id_, None, None))
         if comparisons:
             population = "; ".join(dict.fromkeys(norm.population for norm in own if norm.population))
             analyses.append(Analysis(name, population, tuple(comparisons)))

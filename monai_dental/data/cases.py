@@ -36,7 +36,7 @@ def find_cases(root: Path, label_key: Callable[[Path], str | None]) -> list[Case
         return _listed(root if root.is_file() else root / "datalist.json")
     files = find_files(root, lambda path: label_key(path) is not None or is_image(path))
     by_stem = defaultdict(list)
-    cases = []
+    cases: list[Case] = []
     for image in (path for path in files if label_key(path) is None):
         folders = (_SPLIT_NAMES.get(part.casefold()) for part in image.relative_to(root).parent.parts)
         split = next(filter(None, folders), None)

@@ -5,6 +5,7 @@ contacts, and then numbered together, in arch order.
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy import ndimage
@@ -25,7 +26,7 @@ class ToothScores:
 def _pieces(scores: ToothScores) -> np.ndarray:
     """Cut the foreground at contacts and wherever the likeliest number changes."""
     foreground = scores.foreground > 0.5
-    cores = np.where(foreground & (scores.contact < 0.4), scores.teeth.argmax(0) + 1, 0)
+    cores = np.where(foreground & (scores.contact < 0.2), scores.teeth.argmax(0) + 1, 0)
     seeds = np.zeros(foreground.shape, int)
     for position in np.unique(cores[cores > 0]):
         found = ndimage.label(cores == position)[0]
@@ -40,7 +41,7 @@ def _pieces(scores: ToothScores) -> np.ndarray:
 def separate_teeth(scores: ToothScores) -> np.ndarray:
     """Label each tooth with an arbitrary number, by rejoining pieces that have no contact along their border."""
     pieces = _pieces(scores)
-    sides = [(np.s_[1:], np.s_[:-1]), (np.s_[:, 1:], np.s_[:, :-1])]
+    sides: list[tuple[Any, Any]] = [(np.s_[1:], np.s_[:-1]), (np.s_[:, 1:], np.s_[:, :-1])]
     first, second = (np.concatenate([pieces[side[end]].ravel() for side in sides]) for end in (0, 1))
     contact = np.concatenate([(scores.contact[one] + scores.contact[other]).ravel() / 2 for one, other in sides])
     border = (first != second) & (first > 0) & (second > 0)
@@ -50,29 +51,44 @@ def separate_teeth(scores: ToothScores) -> np.ndarray:
         pairs, index = np.unique(np.sort([owner[first], owner[second]], axis=0)[:, apart], axis=1, return_inverse=True)
         # The constant makes a short border, which is weak evidence, count as a contact.
         strengths = (np.bincount(index.ravel(), contact[apart]) + 2) / np.bincount(index.ravel())
-        if strengths.min() > 0.35:
+        if strengths.min() > 0.27:
             break
         kept, joined = pairs[:, strengths.argmin()]
         owner[owner == joined] = kept
     return owner[pieces]
 
 
-def assign_in_order(gains: np.ndarray) -> list[int | None]:
-    """Give rows strictly increasing columns, or none, for the highest total gain. Leaving a row out gains 0."""
-    rows, columns = gains.shape
-    best = np.zeros((rows + 1, columns + 1))
-    for row in range(rows):
-        best[row + 1, 1:] = np.maximum.accumulate(np.maximum(best[row, 1:], best[row, :-1] + gains[row]))
-    chosen: list[int | None] = [None] * rows
-    while rows and columns:
-        if best[rows, columns] == best[rows - 1, columns]:
-            rows -= 1
-        elif best[rows, columns] == best[rows, columns - 1]:
-            columns -= 1
-        else:
-            rows, columns = rows - 1, columns - 1
-            chosen[rows] = columns
+def assign_in_order(gains: np.ndarray, steps: np.ndarray) -> dict[int, int]:
+    """Give some rows strictly increasing columns, for the highest total gain.
+
+    Args:
+        gains: (N, C), of giving a row a column.
+        steps: (N, C, N, C), of following one such choice directly with another.
+    """
+    best = gains.astype(float)
+    previous: dict[tuple[int, int], tuple[int, int]] = {}
+    for row, column in np.ndindex(*gains.shape):
+        arrivals = best[:row, :column] + steps[:row, :column, row, column]
+        if arrivals.size and arrivals.max() > 0:
+            best[row, column] += arrivals.max()
+            previous[row, column] = divmod(int(arrivals.argmax()), column)
+    chosen = {}
+    choice = divmod(int(best.argmax()), best.shape[1]) if best.max() > 0 else None
+    while choice is not None:
+        chosen[choice[0]] = choice[1]
+        choice = previous.get(choice)
     return chosen
+
+
+def _step_gains(centres: np.ndarray, areas: np.ndarray) -> np.ndarray:
+    """Teeth that touch seldom skip a number, and teeth with room for another between them usually do."""
+    radii = np.sqrt(areas / np.pi)
+    room = (np.linalg.norm(centres[:, None] - centres, axis=-1) - radii[:, None] - radii) / (2 * np.median(radii))
+    # The gap of an extracted premolar is often closed.
+    rarity = np.array([0.4 if (position - 1) % 8 in (3, 4) else 1.0 for position in ARCH_ORDER]).cumsum()
+    skipped = np.append(0, rarity[:-1]) - rarity[:, None]
+    closed, open_ = np.clip(2 - 4 * room, 0, 1), np.clip(2.5 * room - 1.25, 0, 1)
+    return -3 * closed[:, None, :, None] * skipped[:, None] - 2 * open_[:, None, :, None] * (skipped == 0)[:, None]
 
 
 def number_teeth(scores: ToothScores) -> tuple[np.ndarray, dict[int, float]]:
@@ -97,8 +113,9 @@ def number_teeth(scores: ToothScores) -> tuple[np.ndarray, dict[int, float]]:
     worth = np.minimum(areas[ids] / typical, 1) ** 0.5 * (2 * sureness - 1)
     gains = np.log(beliefs + 1e-3) + 1 + 5 * worth[:, None]
     numbers, confidence = np.zeros(len(areas), np.uint8), {}
-    for index, slot in zip(order, assign_in_order(gains[order][:, np.array(ARCH_ORDER) - 1]), strict=True):
-        if slot is not None:
-            numbers[ids[index]] = position = ARCH_ORDER[slot]
-            confidence[position] = float(beliefs[index, position - 1] * sureness[index])
+    steps = _step_gains(centres[order], areas[ids][order])
+    for row, slot in assign_in_order(gains[order][:, np.array(ARCH_ORDER) - 1], steps).items():
+        index = order[row]
+        numbers[ids[index]] = position = ARCH_ORDER[slot]
+        confidence[position] = float(beliefs[index, position - 1] * sureness[index])
     return numbers[teeth], confidence

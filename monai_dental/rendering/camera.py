@@ -97,6 +97,9 @@ def look(cast: Cast, camera: Camera) -> Sight:
         values[:, :3],
         unit(values[:, 3:6] @ to_viewer),
         unit(cast.face_normals @ to_viewer).take(faces, axis=0),
-        *values[:, 6:].T,
+        creases=values[:, 6],
+        hollows=values[:, 7],
+        from_gum_line=values[:, 8],
+        from_teeth=values[:, 9],
         box=np.concatenate([low - first, high - first]) / step,
     )

@@ -35,7 +35,11 @@ def mix(under: ArrayLike, over: ArrayLike, amount: np.ndarray) -> np.ndarray:
 
 def near(rng: Rng, colour: ArrayLike, spread: float = 0.04) -> np.ndarray:
     """A colour like the given one, a little lighter or darker and off in hue."""
-    return (colour * np.exp(rng.normal(0, spread, 3) + rng.normal(0, 1.5 * spread))).clip(0, 1).astype(np.float32)
+    return (
+        (np.asarray(colour) * np.exp(rng.normal(0, spread, 3) + rng.normal(0, 1.5 * spread)))
+        .clip(0, 1)
+        .astype(np.float32)
+    )
 
 
 def light_direction(rng: Rng, spread: float) -> np.ndarray:

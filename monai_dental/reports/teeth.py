@@ -1,5 +1,7 @@
 """The one-page teeth report: the overlay and a dental chart."""
 
+from typing import Any
+
 import numpy as np
 import PIL.Image
 from matplotlib.axes import Axes
@@ -57,9 +59,16 @@ def _draw_overlay(axes: Axes, result: TeethResult, pixels: np.ndarray | None) ->
         picture, extent=(left - 0.5, right - 0.5, bottom - 0.5, top - 0.5), aspect=aspect, interpolation="bilinear"
     )
 
-    style = {"ha": "center", "va": "center", "color": "white", "weight": "bold", "path_effects": _OUTLINE}
+    style: dict[str, Any] = {
+        "ha": "center",
+        "va": "center",
+        "color": "white",
+        "weight": "bold",
+        "path_effects": _OUTLINE,
+    }
     for tooth in result.teeth:
-        axes.text(*tooth.centroid, f"{tooth.fdi}{'?' * (tooth.confidence < DOUBTFUL_BELOW)}", size=10, **style)
+        x, y = tooth.centroid
+        axes.text(x, y, f"{tooth.fdi}{'?' * (tooth.confidence < DOUBTFUL_BELOW)}", size=10, **style)
     # Upright and unmirrored, the patient's right is on the image's right in an upper jaw, and on its left in a lower.
     side = (1 if result.jaw is Jaw.UPPER else -1) * (-1 if result.mirrored else 1) * 1j**-result.quarter_turns
     for letter, offset in (("R", 0.465 * side), ("L", -0.465 * side)):

@@ -22,7 +22,9 @@ _OTHER_SIDE = torch.tensor(
 
 
 def _turned(data: Data, turns: int, mirror: bool = False) -> dict[Hashable, Any]:
-    moved = {key: (data[key].flip(-1) if mirror else data[key]).rot90(-turns, (-2, -1)) for key in ("image", "label")}
+    moved: Data = {
+        key: (data[key].flip(-1) if mirror else data[key]).rot90(-turns, (-2, -1)) for key in ("image", "label")
+    }
     return {**{key: value for key, value in data.items() if key != "view"}, **moved}
 
 

@@ -66,7 +66,8 @@ class RandCrop:
             raise ValueError("A zoom under 1 cannot keep every point.")
 
     def __call__(self, source: Size, points: np.ndarray, rng: RandomState) -> View:
-        zoom = rng.uniform(*(self.wide_zoom if rng.rand() < self.wide_prob else self.zoom))
+        least, most = self.wide_zoom if rng.rand() < self.wide_prob else self.zoom
+        zoom = rng.uniform(least, most)
         points = points[~np.isnan(points).any(axis=1)]
         if len(points) < 3:  # Too few to tell the subject's size, so the image's middle stands in.
             points = np.vstack([points, np.outer((0.2, 0.8), source)])

@@ -1,4 +1,4 @@
-from itertools import combinations
+from itertools import combinations, pairwise
 
 import numpy as np
 import pytest
@@ -20,16 +20,21 @@ def truth_and_scores(missing=()):
 
 @given(st.integers(0, 999))
 def test_the_assignment_is_the_best_ordered_one(seed):
-    gains = np.random.default_rng(seed).normal(size=(4, 5))
-    chosen = [(row, column) for row, column in enumerate(assign_in_order(gains)) if column is not None]
-    best = max(
-        gains[list(rows), list(columns)].sum()
+    rng = np.random.default_rng(seed)
+    gains, steps = rng.normal(size=(4, 5)), rng.normal(size=(4, 5, 4, 5))
+
+    def total(choices):
+        return sum(gains[each] for each in choices) + sum(steps[*a, *b] for a, b in pairwise(choices))
+
+    chosen = sorted(assign_in_order(gains, steps).items())
+    orders = (
+        list(zip(rows, columns, strict=True))
         for count in range(5)
         for rows in combinations(range(4), count)
         for columns in combinations(range(5), count)
     )
     assert (np.diff([column for _, column in chosen]) > 0).all()
-    assert sum(gains[pair] for pair in chosen) == pytest.approx(best)
+    assert total(chosen) == pytest.approx(max(map(total, orders)))
 
 
 @given(st.sets(st.integers(1, 15), max_size=6))
@@ -53,6 +58,12 @@ def test_a_repeated_number_is_resolved_by_arch_order():
     found, confidence = number_teeth(scores)
     assert (found == positions)[positions > 0].mean() > 0.97
     assert confidence[5] < 0.4 < confidence[4]
+
+
+def test_touching_teeth_do_not_skip_a_number_on_weak_evidence():
+    positions, scores = truth_and_scores(missing=[7])
+    scores.teeth[5, positions == 6], scores.teeth[6, positions == 6] = 0.3, 0.55
+    assert (number_teeth(scores)[0][positions == 6] == 6).all()
 
 
 def test_specks_and_empty_images_give_no_teeth():

@@ -139,7 +139,7 @@ class FinetuneEncoder(nn.Module):
         hidden_size = self.content.shape[1]
         points = starts.flatten(0, 1)
         sequence = self.content.expand(batch * groups, -1, -1)
-        positions = self.position
+        positions: torch.Tensor = self.position
         if self.patch_size == 1:
             tokens = maps[0].flatten(2).transpose(1, 2).repeat_interleave(groups, dim=0)
             sequence = torch.cat([sequence, tokens], dim=1)

@@ -70,7 +70,7 @@ class DCeLR(nn.Module):
         self.backbone = timm.create_model(
             backbone, pretrained=pretrained, in_chans=in_channels, features_only=True, out_indices=(-4, -3, -2, -1)
         )
-        channels = self.backbone.feature_info.channels()  # type: ignore[operator, union-attr]
+        channels = self.backbone.feature_info.channels()
         reads_patches = patch_size > 1 and finetune_layers > 0
         widths = (hidden_size, mlp_dim, num_heads)
 
