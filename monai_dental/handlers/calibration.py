@@ -1,24 +1,26 @@
 """Calibrating ``radius95`` on images that the network was not trained on."""
 
-import math
-
 import numpy as np
 from ignite.engine import Engine, Events
 from monai.engines import Evaluator
+from scipy.stats import binom
 
 from monai_dental.networks.nets.dcelr import DCeLR
 
 
-def conformal_quantile(scores: np.ndarray, coverage: float = 0.95) -> float:
-    """The score that a new one stays within with at least this probability; the highest, if there are too few."""
-    return float(np.sort(scores)[min(math.ceil((len(scores) + 1) * coverage), len(scores)) - 1])
+def tolerance_limit(scores: np.ndarray, coverage: float = 0.95, confidence: float = 0.9) -> float:
+    """A score that, with this confidence, holds at least the share ``coverage`` of new ones; at most the highest.
+
+    The plain quantile of a few validation films would fall short of its coverage half of the time.
+    """
+    return float(np.sort(scores)[min(int(binom.ppf(confidence, len(scores), coverage)), len(scores) - 1)])
 
 
 class RadiusCalibrator:
     """When training completes, validate once more and set the network's ``radius_scale`` from that.
 
     The network's sigma is learned on training images, where it errs less than on new ones. The scale is the multiple
-    of sigma that holds 95 % of the validation points. Attach this before the handler that saves the weights.
+    of sigma that holds 95 % of points, as far as the validation films show. Attach this before the handler that saves the weights.
     """
 
     def __init__(self, evaluator: Evaluator, network: DCeLR) -> None:
@@ -38,4 +40,4 @@ class RadiusCalibrator:
 
         with self.evaluator.add_event_handler(Events.ITERATION_COMPLETED, collect):
             self.evaluator.run(engine.state.epoch)
-        self.network.radius_scale.fill_(conformal_quantile(np.array(ratios)))
+        self.network.radius_scale.fill_(tolerance_limit(np.array(ratios)))

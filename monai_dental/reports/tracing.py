@@ -11,7 +11,7 @@ from matplotlib.transforms import Affine2D
 from monai_dental.analysis.measurements import faces_left, with_midpoints
 from monai_dental.anatomy.results import CephResult
 
-POINT, DOUBTFUL = "#ffe14d", "#ff6b4a"
+POINT, DOUBTFUL = "#ffe14d", "#ff8f70"
 _FILM = LinearSegmentedColormap.from_list("film", ["black", "#cfcfcf"])  # Lines must show on the densest bone.
 _OUTLINE = [withStroke(linewidth=1.8, foreground="black")]
 #: Each line's ends, colour, and how far it runs past each end, as a share of its length.
@@ -34,7 +34,7 @@ _THIN_LINES = (
 )
 #: Where each label goes, in degrees clockwise from the face's direction, so that crowded ones stay apart.
 _LABEL_ANGLES = {
-    **{"S": 240, "N": 300, "Or": 260, "Po": 220, "A": 170, "B": 180, "Pog": 195, "Me": 120, "Gn": 55, "Go": 150},
+    **{"S": 240, "N": 300, "Or": 260, "Po": 220, "A": 25, "B": 0, "Pog": 195, "Me": 120, "Gn": 55, "Go": 150},
     **{"LIT": 165, "UIT": 325, "Ls": 345, "Li": 15, "Sn": 0, "sPog": 10, "PNS": 230, "ANS": 290, "Ar": 165},
     **{"Co": 310, "R": 180, "UMT": 250, "LMT": 110, "UPM": 270, "LPM": 90, "UIA": 200, "LIA": 190},
 }
@@ -78,9 +78,9 @@ def draw_tracing(axes: Axes, result: CephResult, pixels: np.ndarray | None) -> N
         axes.annotate(
             each.id[:12] + "?" * each.doubtful,
             place,
-            (17 * np.cos(angle), -14 * np.sin(angle)),
+            (8 * np.cos(angle), -11 * np.sin(angle)),
             textcoords="offset points",
-            ha="center",
+            ha={-1: "right", 0: "center", 1: "left"}[round(np.cos(angle))],
             va="center",
             size=7.5,
             color=colour,

@@ -92,7 +92,7 @@ def test_a_screenshot_with_wide_margins(background, toolbars, ceph, clean, tmp_p
 
 
 def test_other_images_are_refused_unless_forced(ceph, clean, arch, tmp_path):
-    face = clean[0][:, 300:700]  # Half a face and its mirror image, as in a frontal film.
+    face = clean[0][:, 200:560]  # Half a skull and its mirror image stand in for a frontal film.
     PIL.Image.fromarray(np.hstack([face, np.fliplr(face)])).save(tmp_path / "frontal.png")
     PIL.Image.new("L", (300, 400), 128).save(tmp_path / "blank.png")
     for path, cause in (
