@@ -3,6 +3,7 @@
 from monai_dental.handlers.calibration import RadiusCalibrator
 from monai_dental.handlers.checkpoint import ResumableCheckpoint, WeightsSaver
 from monai_dental.handlers.radial_error import RadialError
+from monai_dental.handlers.result_saver import ResultSaver
 from monai_dental.handlers.tooth_iou import ToothIoU
 from monai_dental.handlers.training import EpochSeeder, GradientClipper
 
@@ -11,6 +12,7 @@ __all__ = [
     "GradientClipper",
     "RadialError",
     "RadiusCalibrator",
+    "ResultSaver",
     "ResumableCheckpoint",
     "ToothIoU",
     "WeightsSaver",

@@ -20,7 +20,8 @@ class RadiusCalibrator:
     """When training completes, validate once more and set the network's ``radius_scale`` from that.
 
     The network's sigma is learned on training images, where it errs less than on new ones. The scale is the multiple
-    of sigma that holds 95 % of points, as far as the validation films show. Attach this before the handler that saves the weights.
+    of sigma that holds 95 % of points, as far as the validation films show.
+    Attach this before the handler that saves the weights.
     """
 
     def __init__(self, evaluator: Evaluator, network: DCeLR) -> None:

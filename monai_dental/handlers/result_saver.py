@@ -1,0 +1,34 @@
+"""Saving the results of a stock bundle run."""
+
+import logging
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from ignite.engine import Engine, Events
+
+from monai_dental.errors import RefusedError
+from monai_dental.reports.outputs import save
+
+logger = logging.getLogger(__name__)
+
+
+class ResultSaver:
+    """Postprocess each prediction and save it under the sample's ``output`` stem, or log why it was refused.
+
+    An evaluator's own ``postprocessing`` needs a decollated batch, and MONAI decollates only tensors and strings.
+    """
+
+    def __init__(self, postprocessing: Callable[[Any], Any], formats: Sequence[str]) -> None:
+        self.postprocessing = postprocessing
+        self.formats = formats
+
+    def attach(self, engine: Engine) -> None:
+        engine.add_event_handler(Events.ITERATION_COMPLETED, self)
+
+    def __call__(self, engine: Engine) -> None:
+        state: Any = engine.state
+        result = self.postprocessing({**state.batch, "pred": state.output["pred"]})["result"]
+        if isinstance(result, RefusedError):
+            logger.warning("%s", result)
+        else:
+            save(result, state.batch["output"], self.formats)
