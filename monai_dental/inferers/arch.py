@@ -16,6 +16,10 @@ from monai_dental.networks.nets.teethseg import CONTACT, FOREGROUND, LOWER, NO_A
 from monai_dental.transforms.labels import smooth_labels
 from monai_dental.transforms.view import View, size_of
 
+#: The final crops, as (scale, degrees of turn, mirrored).
+_FINAL_VIEWS = ((1.0, 0, False), (1.0, 0, True), (1.1, 6, False), (1.1, 6, True), (1.05, -8, False), (1.05, -8, True))
+_DETAIL = 2
+
 
 @dataclass(frozen=True)
 class ArchPrediction:
@@ -52,7 +56,7 @@ class ArchInferer(Inferer):
         image_size: the network's input, as (width, height).
         normalize: applied to each view before the network.
         zoom: the crop's side, in multiples of the arch's longer extent.
-        flip_average: average the crop's scores with those of its mirror image.
+        views: how many slightly different crops are averaged, 1 to 6.
     """
 
     def __init__(
@@ -60,12 +64,14 @@ class ArchInferer(Inferer):
         image_size: Sequence[int],
         normalize: Callable[[torch.Tensor], torch.Tensor],
         zoom: float = 1.18,
-        flip_average: bool = True,
+        views: int = 6,
     ) -> None:
+        if not 1 <= views <= len(_FINAL_VIEWS):
+            raise ValueError(f"views must be between 1 and {len(_FINAL_VIEWS)}, got {views}.")
         self.size = (image_size[0], image_size[1])
         self.normalize = normalize
         self.zoom = zoom
-        self.flip_average = flip_average
+        self.views = views
 
     def __call__(self, inputs: torch.Tensor, network: Callable[..., Any], *args: Any, **kwargs: Any) -> ArchPrediction:
         """``inputs`` is one whole image (1, 3, H, W), from 0 to 255."""
@@ -76,20 +82,15 @@ class ArchInferer(Inferer):
         kinds = logits[:, VIEW, 0, 0].softmax(1)
         quarters = int((kinds[:, UPPER] + kinds[:, LOWER]).argmax())
 
-        crop = wholes[quarters]
-        found = logits[quarters, FOREGROUND].argmax(0).numpy() > 0
-        for _ in range(2):  # The first look can miss dark molars, which the crop then shows at its edge.
-            earlier, crop = crop, self._around(found, crop)
-            scores, kind = self._scores(network, image, crop)
-            found = scores.foreground > 0.5
-            if crop is earlier or abs(np.log(self._around(found, crop).scale / crop.scale)) < 0.06:
-                break
-
+        # The first look can miss dark molars, which a crop then shows at its edge.
+        crop = self._around(logits[quarters], wholes[quarters])
+        crop = self._around(run_on_views(network, image, [crop], self.normalize)[0], crop)
+        scores, kind = self._scores(network, image, crop)
         positions, confidence = number_teeth(scores)
         jaws = kind[[UPPER, LOWER]] + 0.5 * kinds[quarters, [UPPER, LOWER]]
         return ArchPrediction(
             positions,
-            crop,
+            crop.then(View.resize(self.size, size_of(positions))),
             confidence,
             jaw=Jaw.UPPER if jaws[0] >= jaws[1] else Jaw.LOWER,
             jaw_confidence=float(jaws.max() / jaws.sum()),
@@ -97,8 +98,9 @@ class ArchInferer(Inferer):
             quarter_turns=quarters,
         )
 
-    def _around(self, found: np.ndarray, view: View) -> View:
+    def _around(self, logits: torch.Tensor, view: View) -> View:
         """A view of the teeth found in another, specks aside."""
+        found = logits[FOREGROUND].argmax(0).numpy() > 0
         blobs = ndimage.label(found)[0]
         areas = np.bincount(blobs.ravel())
         points = np.argwhere(found & (areas[blobs] > 0.015 * found.sum()))[:, ::-1]
@@ -107,14 +109,21 @@ class ArchInferer(Inferer):
         return view.then(View.around(view.size, self.size, points, self.zoom))
 
     def _scores(self, network: Callable[..., Any], image: torch.Tensor, crop: View) -> tuple[ToothScores, torch.Tensor]:
-        views = [crop, crop.then(View.turn(self.size, 0, mirror=True))] if self.flip_average else [crop]
-        logits = run_on_views(network, image, views, self.normalize)
-        if self.flip_average:
-            logits[1] = logits[1].flip(-1)
-            logits[1, TEETH] = logits[1, TEETH].roll(8, 0)
-        scores = ToothScores(
-            logits[:, FOREGROUND].softmax(1)[:, 1].mean(0).numpy(),
-            logits[:, CONTACT].sigmoid().mean(0).numpy(),
-            logits[:, TEETH].softmax(1).mean(0).numpy(),
-        )
-        return scores, logits[:, VIEW, 0, 0].softmax(1).mean(0)
+        """The mean probabilities over the changed crops, on a grid ``_DETAIL`` times as fine as the crop."""
+        size = (_DETAIL * self.size[0], _DETAIL * self.size[1])
+        total, weight, kinds = torch.zeros(18, size[1], size[0]), torch.full((1, size[1], size[0]), 1e-6), []
+        for scale, degrees, mirror in _FINAL_VIEWS[: self.views]:
+            change = View.linear(self.size, self.size, scale * View.turn(self.size, degrees, mirror).matrix[:2, :2])
+            (logits,) = run_on_views(network, image, [crop.then(change)], self.normalize)
+            teeth = logits[TEETH].softmax(0).roll(8 * mirror, 0)
+            maps = [
+                logits[FOREGROUND].softmax(0)[1:],
+                logits[CONTACT, None].sigmoid(),
+                teeth,
+                torch.ones_like(teeth[:1]),
+            ]
+            shown = change.inverse().then(View.resize(self.size, size)).resample(torch.cat(maps), "bilinear")
+            total, weight = total + shown[:-1], weight + shown[-1:]
+            kinds.append(logits[VIEW, 0, 0].softmax(0))
+        mean = (total / weight).numpy()
+        return ToothScores(mean[0], mean[1], mean[2:]), torch.stack(kinds).mean(0)

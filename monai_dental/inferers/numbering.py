@@ -46,11 +46,18 @@ def separate_teeth(scores: ToothScores) -> np.ndarray:
     contact = np.concatenate([(scores.contact[one] + scores.contact[other]).ravel() / 2 for one, other in sides])
     border = (first != second) & (first > 0) & (second > 0)
     first, second, contact = first[border], second[border], contact[border]
+    sizes = np.bincount(pieces.ravel())
+    sums = [np.bincount(pieces.ravel(), each.ravel()) for each in scores.teeth]
     owner = np.arange(pieces.max() + 1)
     while (apart := owner[first] != owner[second]).any():
         pairs, index = np.unique(np.sort([owner[first], owner[second]], axis=0)[:, apart], axis=1, return_inverse=True)
-        # The constant makes a short border, which is weak evidence, count as a contact.
-        strengths = (np.bincount(index.ravel(), contact[apart]) + 2) / np.bincount(index.ravel())
+        # The added term makes a short border, which is weak evidence, count as a contact.
+        strengths = (np.bincount(index.ravel(), contact[apart]) + len(pieces) / 128) / np.bincount(index.ravel())
+        # So do two large pieces with clearly different numbers; the halves of one tooth have mixed ones.
+        areas = np.bincount(owner, sizes)[pairs]
+        beliefs = np.array([np.bincount(owner, each) for each in sums])[:, pairs] / areas
+        difference = np.abs(beliefs[:, 0] - beliefs[:, 1]).sum(axis=0) / 2
+        strengths += np.clip(difference - 0.45, 0, 1) * (areas.min(axis=0) > 0.002 * pieces.size)
         if strengths.min() > 0.27:
             break
         kept, joined = pairs[:, strengths.argmin()]

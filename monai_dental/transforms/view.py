@@ -18,7 +18,7 @@ from torch.nn import functional as F
 Size = tuple[int, int]
 
 
-def size_of(image: torch.Tensor) -> Size:
+def size_of(image: torch.Tensor | np.ndarray) -> Size:
     """(width, height) of an image."""
     return image.shape[-1], image.shape[-2]
 

@@ -48,7 +48,7 @@ def test_missing_teeth_leave_gaps(missing):
 def test_a_tooth_split_between_two_numbers_becomes_one():
     positions, scores = truth_and_scores()
     part = (positions == 6) & (np.indices(positions.shape)[0] < 42)
-    scores.teeth[5, part], scores.teeth[6, part] = 0.01, 0.85
+    scores.teeth[5, part], scores.teeth[6, part] = 0.36, 0.5
     assert (number_teeth(scores)[0][positions == 6] == 6).all()
 
 
@@ -64,6 +64,11 @@ def test_touching_teeth_do_not_skip_a_number_on_weak_evidence():
     positions, scores = truth_and_scores(missing=[7])
     scores.teeth[5, positions == 6], scores.teeth[6, positions == 6] = 0.3, 0.55
     assert (number_teeth(scores)[0][positions == 6] == 6).all()
+
+
+def test_clearly_different_teeth_stay_apart_with_no_contact_between_them():
+    positions, scores = truth_and_scores()
+    assert len(number_teeth(ToothScores(scores.foreground, 0 * scores.contact, scores.teeth))[1]) == 14
 
 
 def test_specks_and_empty_images_give_no_teeth():
