@@ -67,7 +67,7 @@ def test_touching_teeth_do_not_skip_a_number_on_weak_evidence():
 
 
 def test_clearly_different_teeth_stay_apart_with_no_contact_between_them():
-    positions, scores = truth_and_scores()
+    _, scores = truth_and_scores()
     assert len(number_teeth(ToothScores(scores.foreground, 0 * scores.contact, scores.teeth))[1]) == 14
 
 
