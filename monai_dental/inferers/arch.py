@@ -6,12 +6,11 @@ from typing import Any
 
 import numpy as np
 import torch
-from monai.inferers import Inferer
 from scipy import ndimage
 
 from monai_dental.anatomy.teeth import POSITIONS, Jaw, fdi_of
 from monai_dental.inferers.numbering import ToothScores, number_teeth
-from monai_dental.inferers.views import only_image, run_on_views
+from monai_dental.inferers.views import CroppingInferer, only_image, run_on_views
 from monai_dental.networks.nets.teethseg import CONTACT, FOREGROUND, LOWER, NO_ARCH, TEETH, UPPER, VIEW
 from monai_dental.transforms.labels import smooth_labels
 from monai_dental.transforms.view import View, size_of
@@ -49,7 +48,7 @@ class ArchPrediction:
         return smooth_labels(numbers[self.positions], view.inverse())
 
 
-class ArchInferer(Inferer):
+class ArchInferer(CroppingInferer):
     """Find which way the arch points, look again at a crop around it, and number whole teeth.
 
     Args:
@@ -59,6 +58,8 @@ class ArchInferer(Inferer):
         views: how many slightly different crops are averaged, 1 to 6.
     """
 
+    most_views = len(_FINAL_VIEWS)
+
     def __init__(
         self,
         image_size: Sequence[int],
@@ -66,12 +67,7 @@ class ArchInferer(Inferer):
         zoom: float = 1.18,
         views: int = 6,
     ) -> None:
-        if not 1 <= views <= len(_FINAL_VIEWS):
-            raise ValueError(f"views must be between 1 and {len(_FINAL_VIEWS)}, got {views}.")
-        self.size = (image_size[0], image_size[1])
-        self.normalize = normalize
-        self.zoom = zoom
-        self.views = views
+        super().__init__(image_size, normalize, zoom, views)
 
     def __call__(self, inputs: torch.Tensor, network: Callable[..., Any], *args: Any, **kwargs: Any) -> ArchPrediction:
         """``inputs`` is one whole image (1, 3, H, W), from 0 to 255."""

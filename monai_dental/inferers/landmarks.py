@@ -7,10 +7,9 @@ from typing import Any
 
 import numpy as np
 import torch
-from monai.inferers import Inferer
 
 from monai_dental.anatomy.results import Corrections
-from monai_dental.inferers.views import only_image, run_on_views
+from monai_dental.inferers.views import CroppingInferer, only_image, run_on_views
 from monai_dental.transforms.view import View, size_of
 
 #: The final crops, as (factor on the zoom, degrees of turn).
@@ -65,7 +64,7 @@ def content_box(image: torch.Tensor) -> tuple[np.ndarray, np.ndarray]:
     return (low + high - 1) / 2, high - low
 
 
-class LandmarkInferer(Inferer):
+class LandmarkInferer(CroppingInferer):
     """Look at the whole film, then at crops around the landmarks, and average those.
 
     If the network is unsure of the film as it is, every quarter turn, mirror and polarity is tried, and then parts of
@@ -79,6 +78,8 @@ class LandmarkInferer(Inferer):
         search_above: the doubt above which the search starts; None never searches.
     """
 
+    most_views = len(_FINAL_VIEWS)
+
     def __init__(
         self,
         image_size: Sequence[int],
@@ -87,12 +88,7 @@ class LandmarkInferer(Inferer):
         views: int = 4,
         search_above: float | None = None,
     ) -> None:
-        if not 1 <= views <= len(_FINAL_VIEWS):
-            raise ValueError(f"views must be between 1 and {len(_FINAL_VIEWS)}, got {views}.")
-        self.size = (image_size[0], image_size[1])
-        self.normalize = normalize
-        self.zoom = zoom
-        self.views = views
+        super().__init__(image_size, normalize, zoom, views)
         self.search_above = search_above
 
     def __call__(self, inputs: torch.Tensor, network: Any, *args: Any, **kwargs: Any) -> LandmarkPrediction:

@@ -4,9 +4,26 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
+from monai.inferers import Inferer
 from monai.utils import convert_to_tensor
 
 from monai_dental.transforms.view import View
+
+
+class CroppingInferer(Inferer):
+    """The settings of an inferer that crops to its subject, and averages up to ``most_views`` such crops."""
+
+    most_views: int
+
+    def __init__(
+        self, image_size: Sequence[int], normalize: Callable[[torch.Tensor], torch.Tensor], zoom: float, views: int
+    ) -> None:
+        if not 1 <= views <= self.most_views:
+            raise ValueError(f"views must be between 1 and {self.most_views}, got {views}.")
+        self.size = (image_size[0], image_size[1])
+        self.normalize = normalize
+        self.zoom = zoom
+        self.views = views
 
 
 def only_image(batch: torch.Tensor) -> torch.Tensor:
