@@ -74,7 +74,7 @@ def measure(task: str, variant: dict[str, Any], arguments: argparse.Namespace, b
 
     # Every model answers for every image, from one crop: not all can tell when to search or refuse.
     config = read_config(bundle, "inference")
-    config["inferer"] |= {"views": 1} | ({"search_above": None} if task == "ceph" else {})
+    config["inferer"] |= {"views": 1, "int8": False} | ({"search_above": None} if task == "ceph" else {})
     config["postprocessing"] |= {"refuse_above": 100} if task == "ceph" else {"refuse_below": 0}
     (bundle / "configs" / "inference.json").write_text(json.dumps(config))
     model = (monai_dental.CephModel if task == "ceph" else monai_dental.TeethModel)(bundle, "cpu")

@@ -21,15 +21,25 @@ class _Model:
     Args:
         bundle: the folder of a bundle that ``train`` made; by default, the shipped one.
         device: such as ``cpu`` or ``cuda:1``; by default, a GPU if there is one.
+        fast: look at one crop instead of averaging several, which costs a little accuracy.
+        int8: on a CPU, run the convolutions in 8 bits. False keeps to PyTorch's floats, which are slower.
     """
 
     task: ClassVar[str]
 
-    def __init__(self, bundle: File | None = None, device: str | torch.device | None = None) -> None:
+    def __init__(
+        self,
+        bundle: File | None = None,
+        device: str | torch.device | None = None,
+        *,
+        fast: bool = False,
+        int8: bool = True,
+    ) -> None:
         self.root = find_bundle(self.task, bundle)
         self.device = choose_device(device)
         self._config = ConfigParser(read_config(self.root, "inference"))
         self._config.update({"bundle_root": str(self.root), "device": str(self.device)})
+        self._config.update((read_config(self.root, "fast") if fast else {}) | ({} if int8 else {"int8": False}))
         self._preprocessing, self._network, self._inferer, self._postprocessing = (
             self._config.get_parsed_content(id_) for id_ in ("preprocessing", "network", "inferer", "postprocessing")
         )

@@ -3,7 +3,6 @@
 from argparse import ArgumentParser, Namespace
 from functools import partial
 
-import monai_dental
 from monai_dental.cli import options
 from monai_dental.reports.formats import CEPH_DEFAULTS, CEPH_FORMATS
 
@@ -13,6 +12,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     options.add_analysis(parser)
     options.add_force(parser)
     options.add_model(parser)
+    options.add_speed(parser)
 
 
 def run(arguments: Namespace) -> int:
@@ -22,7 +22,7 @@ def run(arguments: Namespace) -> int:
 
     with options.as_usage():
         load_norms(arguments.norms)
-        model = monai_dental.CephModel(arguments.bundle, arguments.device)
+    model = options.load_model("ceph", arguments)
     chosen = {name: getattr(arguments, name) for name in ("spacing", "ruler", "sex", "norms", "force")}
     inputs = gather_inputs(arguments.inputs, arguments.output)
     return run_batch(arguments, inputs, CEPH_FORMATS, partial(model.predict, **chosen), [arguments.norms])

@@ -22,6 +22,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     options.add_spacing(parser)
     options.add_mirrored(parser)
     options.add_model(parser)
+    options.add_speed(parser)
 
 
 def _shown(name: str, value: float) -> str:
@@ -31,9 +32,7 @@ def _shown(name: str, value: float) -> str:
 def run(arguments: Namespace) -> int:
     from monai_dental import ranks
 
-    kind = monai_dental.CephModel if arguments.task == "ceph" else monai_dental.TeethModel
-    with options.as_usage():
-        model = kind(arguments.bundle, arguments.device)
+    model = options.load_model(arguments.task, arguments)
     chosen = {name: getattr(arguments, name) for name in ("split", "exclude", "spacing", "mirrored")}
     evaluation = monai_dental.evaluate(model, arguments.data, **chosen)
     if ranks.rank():

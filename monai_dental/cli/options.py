@@ -2,12 +2,14 @@
 
 import math
 import re
-from argparse import ArgumentParser, ArgumentTypeError
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
+import monai_dental
 from monai_dental.errors import InputError
 
 _FORMAT_ALIASES = {
@@ -80,6 +82,20 @@ def add_bundle(parser: ArgumentParser) -> None:
 def add_model(parser: ArgumentParser) -> None:
     add_bundle(parser)
     add_device(parser)
+
+
+def add_speed(parser: ArgumentParser) -> None:
+    parser.add_argument("--fast", action="store_true", help="look at one crop, not several: a little less accurate")
+    parser.add_argument(
+        "--no-int8", dest="int8", action="store_false", help="on a CPU, compute in floats, not in 8 bits: slower"
+    )
+
+
+def load_model(task: str, arguments: Namespace) -> Any:
+    """The model that the options of ``add_model`` and ``add_speed`` ask for."""
+    kind = monai_dental.CephModel if task == "ceph" else monai_dental.TeethModel
+    with as_usage():
+        return kind(arguments.bundle, arguments.device, fast=arguments.fast, int8=arguments.int8)
 
 
 def add_device(parser: ArgumentParser) -> None:

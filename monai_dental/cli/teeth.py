@@ -3,7 +3,6 @@
 from argparse import ArgumentParser, Namespace
 from functools import partial
 
-import monai_dental
 from monai_dental.cli import options
 from monai_dental.reports.formats import TEETH_DEFAULTS, TEETH_FORMATS
 
@@ -14,13 +13,13 @@ def add_arguments(parser: ArgumentParser) -> None:
     options.add_mirrored(parser)
     options.add_force(parser)
     options.add_model(parser)
+    options.add_speed(parser)
 
 
 def run(arguments: Namespace) -> int:
     from monai_dental.cli.batch import run_batch
     from monai_dental.reports.inputs import gather_inputs
 
-    with options.as_usage():
-        model = monai_dental.TeethModel(arguments.bundle, arguments.device)
+    model = options.load_model("teeth", arguments)
     predict = partial(model.predict, jaw=arguments.jaw, mirrored=arguments.mirrored, force=arguments.force)
     return run_batch(arguments, gather_inputs(arguments.inputs, arguments.output), TEETH_FORMATS, predict)

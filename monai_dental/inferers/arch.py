@@ -10,7 +10,7 @@ from scipy import ndimage
 
 from monai_dental.anatomy.teeth import POSITIONS, Jaw, fdi_of
 from monai_dental.inferers.numbering import ToothScores, number_teeth
-from monai_dental.inferers.views import CroppingInferer, only_image, run_on_views
+from monai_dental.inferers.views import CroppingInferer, only_image, run_on_view
 from monai_dental.networks.nets.teethseg import CONTACT, FOREGROUND, LOWER, NO_ARCH, TEETH, UPPER, VIEW
 from monai_dental.transforms.labels import smooth_labels
 from monai_dental.transforms.view import View, size_of
@@ -18,6 +18,7 @@ from monai_dental.transforms.view import View, size_of
 #: The final crops, as (scale, degrees of turn, mirrored).
 _FINAL_VIEWS = ((1.0, 0, False), (1.0, 0, True), (1.1, 6, False), (1.1, 6, True), (1.05, -8, False), (1.05, -8, True))
 _DETAIL = 2
+_SURE = 0.95
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,22 @@ class ArchPrediction:
         return smooth_labels(numbers[self.positions], view.inverse())
 
 
+@dataclass(frozen=True)
+class _Look:
+    """A view of the image, and what the network made of it."""
+
+    view: View
+    logits: torch.Tensor
+
+    @property
+    def kind(self) -> torch.Tensor:
+        return self.logits[VIEW, 0, 0].softmax(0)
+
+    @property
+    def upright(self) -> float:
+        return float(self.kind[UPPER] + self.kind[LOWER])
+
+
 class ArchInferer(CroppingInferer):
     """Find which way the arch points, look again at a crop around it, and number whole teeth.
 
@@ -58,6 +75,7 @@ class ArchInferer(CroppingInferer):
         normalize: applied to each view before the network.
         zoom: the crop's side, in multiples of the arch's longer extent.
         views: how many slightly different crops are averaged, 1 to 6.
+        int8: on a CPU, run the network's ResNet in 8 bits on ONNX Runtime.
     """
 
     most_views = len(_FINAL_VIEWS)
@@ -68,38 +86,49 @@ class ArchInferer(CroppingInferer):
         normalize: Callable[[torch.Tensor], torch.Tensor],
         zoom: float = 1.18,
         views: int = 6,
+        int8: bool = True,
     ) -> None:
-        super().__init__(image_size, normalize, zoom, views)
+        super().__init__(image_size, normalize, zoom, views, int8)
 
     def __call__(self, inputs: torch.Tensor, network: Callable[..., Any], *args: Any, **kwargs: Any) -> ArchPrediction:
         """``inputs`` is one whole image (1, 3, H, W), from 0 to 255."""
-        image = only_image(inputs)
-        turns = [View.turn(size_of(image), 90 * quarters) for quarters in range(4)]
-        wholes = [turn.then(View.fit(turn.size, self.size)) for turn in turns]
-        logits = run_on_views(network, image, wholes, self.normalize)
-        kinds = logits[:, VIEW, 0, 0].softmax(1)
-        quarters = int((kinds[:, UPPER] + kinds[:, LOWER]).argmax())
-
+        image, network = only_image(inputs), self._runnable(network)
+        quarters, whole = self._upright(network, image)
+        close = self._look(network, image, self._around(whole))
         # The first look can miss dark molars, which a crop then shows at its edge.
-        crop = self._around(logits[quarters], wholes[quarters])
-        crop = self._around(run_on_views(network, image, [crop], self.normalize)[0], crop)
-        scores, kind = self._scores(network, image, crop)
+        if self._differs(close.view, crop := self._around(close)):
+            close = self._look(network, image, crop)
+        scores, kind = self._scores(network, image, close)
         positions, confidence = number_teeth(scores)
-        jaws = kind[[UPPER, LOWER]] + 0.5 * kinds[quarters, [UPPER, LOWER]]
+        jaws = kind[[UPPER, LOWER]] + 0.5 * whole.kind[[UPPER, LOWER]]
         return ArchPrediction(
             positions,
-            crop.then(View.resize(self.size, size_of(positions))),
+            close.view.then(View.resize(self.size, size_of(positions))),
             confidence,
             jaw=Jaw.UPPER if jaws[0] >= jaws[1] else Jaw.LOWER,
             jaw_confidence=float(jaws.max() / jaws.sum()),
-            arch_confidence=1 - float(kind[NO_ARCH] + kinds[quarters, NO_ARCH]) / 2,
+            arch_confidence=1 - float(kind[NO_ARCH] + whole.kind[NO_ARCH]) / 2,
             quarter_turns=quarters,
             entropy=scores.entropy(),
         )
 
-    def _around(self, logits: torch.Tensor, view: View) -> View:
-        """A view of the teeth found in another, specks aside."""
-        found = logits[FOREGROUND].argmax(0).numpy() > 0
+    def _look(self, network: Callable[..., Any], image: torch.Tensor, view: View) -> _Look:
+        return _Look(view, run_on_view(network, image, view, self.normalize))
+
+    def _upright(self, network: Callable[..., Any], image: torch.Tensor) -> tuple[int, _Look]:
+        """The first quarter turn that surely brings the incisors to the bottom or, failing that, the likeliest."""
+        looks = {}
+        for quarters in (0, 2, 1, 3):
+            turn = View.turn(size_of(image), 90 * quarters)
+            looks[quarters] = self._look(network, image, turn.then(View.fit(turn.size, self.size)))
+            if looks[quarters].upright > _SURE:
+                break
+        return max(looks.items(), key=lambda item: item[1].upright)
+
+    def _around(self, look: _Look) -> View:
+        """A view of the teeth found in a look, specks aside."""
+        view, (background, foreground) = look.view, look.logits[FOREGROUND].numpy()
+        found = foreground > background
         blobs = ndimage.label(found)[0]
         areas = np.bincount(blobs.ravel())
         points = np.argwhere(found & (areas[blobs] > 0.015 * found.sum()))[:, ::-1]
@@ -107,13 +136,17 @@ class ArchInferer(CroppingInferer):
             return view
         return view.then(View.around(view.size, self.size, points, self.zoom))
 
-    def _scores(self, network: Callable[..., Any], image: torch.Tensor, crop: View) -> tuple[ToothScores, torch.Tensor]:
+    def _scores(
+        self, network: Callable[..., Any], image: torch.Tensor, first: _Look
+    ) -> tuple[ToothScores, torch.Tensor]:
         """The mean probabilities over the changed crops, on a grid ``_DETAIL`` times as fine as the crop."""
         size = (_DETAIL * self.size[0], _DETAIL * self.size[1])
-        total, weight, kinds = torch.zeros(18, size[1], size[0]), torch.full((1, size[1], size[0]), 1e-6), []
+        total, weight = torch.zeros(18, size[1], size[0]), torch.full((1, size[1], size[0]), 1e-6)
+        kinds: list[torch.Tensor] = []
         for scale, degrees, mirror in _FINAL_VIEWS[: self.views]:
             change = View.linear(self.size, self.size, scale * View.turn(self.size, degrees, mirror).matrix[:2, :2])
-            (logits,) = run_on_views(network, image, [crop.then(change)], self.normalize)
+            look = self._look(network, image, first.view.then(change)) if kinds else first
+            logits = look.logits
             teeth = logits[TEETH].softmax(0).roll(8 * mirror, 0)
             maps = [
                 logits[FOREGROUND].softmax(0)[1:],
@@ -122,7 +155,8 @@ class ArchInferer(CroppingInferer):
                 torch.ones_like(teeth[:1]),
             ]
             shown = change.inverse().then(View.resize(self.size, size)).resample(torch.cat(maps), "bilinear")
-            total, weight = total + shown[:-1], weight + shown[-1:]
-            kinds.append(logits[VIEW, 0, 0].softmax(0))
+            total += shown[:-1]
+            weight += shown[-1:]
+            kinds.append(look.kind)
         mean = (total / weight).numpy()
         return ToothScores(mean[0], mean[1], mean[2:]), torch.stack(kinds).mean(0)

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 
 from monai_dental.anatomy.results import Corrections
-from monai_dental.inferers.views import CroppingInferer, only_image, run_on_views
+from monai_dental.inferers.views import CroppingInferer, only_image, run_on_view
 from monai_dental.transforms.view import View, size_of
 
 #: The final crops, as (factor on the zoom, degrees of turn).
@@ -76,6 +76,7 @@ class LandmarkInferer(CroppingInferer):
         zoom: a crop's side, in multiples of the landmarks' longer extent.
         views: how many crops are averaged, 1 to 5.
         search_above: the doubt above which the search starts; None never searches.
+        int8: on a CPU, run the network's ResNet in 8 bits on ONNX Runtime.
     """
 
     most_views = len(_FINAL_VIEWS)
@@ -87,13 +88,14 @@ class LandmarkInferer(CroppingInferer):
         zoom: float = 1.3,
         views: int = 4,
         search_above: float | None = None,
+        int8: bool = True,
     ) -> None:
-        super().__init__(image_size, normalize, zoom, views)
+        super().__init__(image_size, normalize, zoom, views, int8)
         self.search_above = search_above
 
     def __call__(self, inputs: torch.Tensor, network: Any, *args: Any, **kwargs: Any) -> LandmarkPrediction:
         """``inputs`` is one whole image (1, 1, H, W) with square pixels, from 0 to 255."""
-        image = only_image(inputs)
+        image, network = only_image(inputs), self._runnable(network)
         best = self._find(network, image)
         crops = [self._crop(best, *change) for change in _FINAL_VIEWS[: self.views - 1]]
         looks = [best, *(self._look(network, image, crop, best.corrections) for crop in crops)]
@@ -146,8 +148,7 @@ class LandmarkInferer(CroppingInferer):
         """Crop around the landmarks; again, if what that shows would be cropped quite differently."""
         for _ in range(3):
             look = self._look(network, image, self._crop(look), look.corrections)
-            step = look.view.inverse().then(self._crop(look))
-            if np.abs(step.move([(0, 0), self.size]) - [(0, 0), self.size]).max() < 0.05 * max(self.size):
+            if not self._differs(look.view, self._crop(look)):
                 break
         return look
 
@@ -158,4 +159,4 @@ class LandmarkInferer(CroppingInferer):
 
     def _look(self, network: Any, image: torch.Tensor, view: View, corrections: Corrections) -> _Look:
         shown = 255 - image if corrections.inverted else image
-        return _Look(view, corrections, run_on_views(network, shown, [view], self.normalize)[0].numpy())
+        return _Look(view, corrections, run_on_view(network, shown, view, self.normalize).numpy())

@@ -3,10 +3,12 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
 import torch
 from monai.inferers import Inferer
 from monai.utils import convert_to_tensor
 
+from monai_dental.inferers.int8 import in_int8
 from monai_dental.transforms.view import View
 
 
@@ -16,7 +18,12 @@ class CroppingInferer(Inferer):
     most_views: int
 
     def __init__(
-        self, image_size: Sequence[int], normalize: Callable[[torch.Tensor], torch.Tensor], zoom: float, views: int
+        self,
+        image_size: Sequence[int],
+        normalize: Callable[[torch.Tensor], torch.Tensor],
+        zoom: float,
+        views: int,
+        int8: bool,
     ) -> None:
         if not 1 <= views <= self.most_views:
             raise ValueError(f"views must be between 1 and {self.most_views}, got {views}.")
@@ -24,6 +31,15 @@ class CroppingInferer(Inferer):
         self.normalize = normalize
         self.zoom = zoom
         self.views = views
+        self.int8 = int8
+
+    def _runnable(self, network: Any) -> Any:
+        return in_int8(network) if self.int8 else network
+
+    def _differs(self, crop: View, other: View) -> bool:
+        """Whether another crop is worth a look: a corner would move by a twentieth of the side."""
+        corners = [(0, 0), self.size]
+        return np.abs(crop.inverse().then(other).move(corners) - corners).max() >= 0.05 * max(self.size)
 
 
 def only_image(batch: torch.Tensor) -> torch.Tensor:
@@ -34,11 +50,11 @@ def only_image(batch: torch.Tensor) -> torch.Tensor:
 
 
 @torch.no_grad()
-def run_on_views(
+def run_on_view(
     network: Callable[..., Any],
     image: torch.Tensor,
-    views: Sequence[View],
+    view: View,
     normalize: Callable[[torch.Tensor], torch.Tensor],
 ) -> torch.Tensor:
-    """The network's output for each view, on the CPU."""
-    return network(torch.stack([normalize(view.resample(image)) for view in views])).float().cpu()
+    """The network's output for a view, on the CPU."""
+    return network(normalize(view.resample(image))[None])[0].float().cpu()

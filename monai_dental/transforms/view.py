@@ -108,4 +108,4 @@ class View:
         xs, ys = (torch.arange(count, device=image.device) for count in self.size)
         grid = xs[None, :, None] * matrix[:, 0] + ys[:, None, None] * matrix[:, 1] + matrix[:, 2]
         sampled = F.grid_sample(image[None].float(), grid[None], mode, padding_mode="border", align_corners=False)[0]
-        return sampled.masked_fill(grid.abs().amax(-1) > 1, fill)
+        return torch.where((grid[..., 0].abs() > 1) | (grid[..., 1].abs() > 1), fill, sampled)

@@ -5,7 +5,6 @@ import subprocess
 import sys
 
 import numpy as np
-import onnxruntime
 import pytest
 import torch
 from monai.bundle import ckpt_export, run, verify_metadata, verify_net_in_out
@@ -13,6 +12,7 @@ from monai.bundle import ckpt_export, run, verify_metadata, verify_net_in_out
 from monai_dental import read_result
 from monai_dental.bundle.locate import find_bundle, read_config
 from monai_dental.bundle.training import SHARED_SETTINGS
+from monai_dental.inferers.int8 import load_onnxruntime
 from monai_dental.io.masks import read_mask
 from monai_dental.transforms.view import View, size_of
 from tests.generated import positions
@@ -45,7 +45,7 @@ def test_verify_net_in_out_and_ckpt_export(task, tmp_path, request):
 def test_the_exported_networks_agree_with_the_bundle(task, command, tmp_path, request):
     model = request.getfixturevalue(task)
     assert command("export", task, "-o", tmp_path)[0] == 0
-    session = onnxruntime.InferenceSession(tmp_path / "model.onnx")
+    session = load_onnxruntime().InferenceSession(tmp_path / "model.onnx")
     (demo,) = (model.root / "docs").glob("*.jpg")
     sample = model._preprocessing({"image": demo})["image"].float()
     image = model._inferer.normalize(View.fit(size_of(sample), model._inferer.size).resample(sample))[None]
