@@ -8,6 +8,7 @@ import numpy as np
 import PIL.Image
 import PIL.ImageFilter
 
+from monai_dental.rendering.braces import with_braces
 from monai_dental.rendering.camera import Camera, look
 from monai_dental.rendering.cast import Cast
 from monai_dental.rendering.crowding import closed, crowded
@@ -29,6 +30,7 @@ class RenderOptions:
         extractions: the share of views with teeth removed.
         reshape: the share of views whose arch is slightly deformed.
         crowding: the share of views with single teeth out of line. One in six also has a premolar's gap closed.
+        braces: the share of mouths with fixed braces or a retainer.
         negatives: the share of views taken from the front, with an empty mask. They teach the model to refuse.
     """
 
@@ -40,6 +42,7 @@ class RenderOptions:
     reshape: float = 0.0
     negatives: float = 0.0
     crowding: float = 0.0
+    braces: float = 0.0
 
 
 def _extracted(cast: Cast, rng: Rng) -> Cast:
@@ -92,5 +95,7 @@ def render_view(
     else:
         colours = plaster(sight, rng)
     picture = PIL.Image.fromarray((255 * colours.clip(0, 1) + 0.5).astype(np.uint8))
+    if as_mouth and not frontal and options.braces and rng.random() < options.braces:
+        picture = with_braces(picture, sight.labels, rng)
     blur = PIL.ImageFilter.GaussianBlur(rng.uniform(0.3, 0.9) if as_mouth else rng.uniform(0, 0.5))
     return picture.filter(blur), np.zeros_like(sight.labels) if frontal else sight.labels

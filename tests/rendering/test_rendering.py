@@ -7,12 +7,14 @@ import pytest
 import trimesh
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import ndimage
 from scipy.spatial.transform import Rotation
 
 from monai_dental.anatomy.arch import orient_arch, tooth_centres
 from monai_dental.anatomy.teeth import Jaw
 from monai_dental.io.masks import write_mask
 from monai_dental.io.scans import read_scan
+from monai_dental.rendering.braces import with_braces
 from monai_dental.rendering.camera import Camera, look
 from monai_dental.rendering.cast import Cast
 from monai_dental.rendering.crowding import closed
@@ -38,6 +40,16 @@ def test_views_are_upright_and_unmirrored(look_, seed):
     assert picture.size == mask.shape == (64, 64)
     assert len(tooth_centres(mask)) >= 9
     assert orient_arch(tooth_centres(mask)) == (False, 0)
+
+
+@given(st.integers(0, 999))
+def test_braces_lie_along_the_teeth_and_leave_most_of_them_bare(seed):
+    rng = np.random.default_rng(seed)
+    picture, mask = render_view(CAST, RenderOptions(128, "mouth", extractions=0.5), rng)
+    changed = (np.asarray(with_braces(picture, mask, rng)) != picture).any(axis=2)
+    assert changed.any()
+    assert changed[mask > 0].mean() < 0.4
+    assert np.median(ndimage.distance_transform_edt(mask == 0)[changed]) < 4
 
 
 def test_an_extraction_leaves_gingiva_at_the_gum_line():
