@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 from scipy import ndimage
+from torch.nn import functional as F
 
 from monai_dental.anatomy.teeth import POSITIONS, Jaw, fdi_of
 from monai_dental.inferers.numbering import ToothScores, number_teeth
@@ -17,7 +18,8 @@ from monai_dental.transforms.view import View, size_of
 
 #: The final crops, as (scale, degrees of turn, mirrored).
 _FINAL_VIEWS = ((1.0, 0, False), (1.0, 0, True), (1.1, 6, False), (1.1, 6, True), (1.05, -8, False), (1.05, -8, True))
-_DETAIL = 2
+#: Teeth are cut apart on a grid with at least this many pixels a side.
+_GRID = 512
 _SURE = 0.95
 
 
@@ -139,9 +141,8 @@ class ArchInferer(CroppingInferer):
     def _scores(
         self, network: Callable[..., Any], image: torch.Tensor, first: _Look
     ) -> tuple[ToothScores, torch.Tensor]:
-        """The mean probabilities over the changed crops, on a grid ``_DETAIL`` times as fine as the crop."""
-        size = (_DETAIL * self.size[0], _DETAIL * self.size[1])
-        total, weight = torch.zeros(18, size[1], size[0]), torch.full((1, size[1], size[0]), 1e-6)
+        """The mean probabilities over the changed crops, on a finer grid of the first."""
+        total = torch.zeros(19, self.size[1], self.size[0])
         kinds: list[torch.Tensor] = []
         for scale, degrees, mirror in _FINAL_VIEWS[: self.views]:
             change = View.linear(self.size, self.size, scale * View.turn(self.size, degrees, mirror).matrix[:2, :2])
@@ -154,9 +155,8 @@ class ArchInferer(CroppingInferer):
                 teeth,
                 torch.ones_like(teeth[:1]),
             ]
-            shown = change.inverse().then(View.resize(self.size, size)).resample(torch.cat(maps), "bilinear")
-            total += shown[:-1]
-            weight += shown[-1:]
+            total += change.inverse().resample(torch.cat(maps), "bilinear")
             kinds.append(look.kind)
-        mean = (total / weight).numpy()
+        size = [round(side * max(1, _GRID / max(self.size))) for side in self.size[::-1]]
+        mean = F.interpolate((total[:-1] / total[-1])[None], size, mode="bilinear")[0].numpy()
         return ToothScores(mean[0], mean[1], mean[2:]), torch.stack(kinds).mean(0)

@@ -32,16 +32,24 @@ class ToothScores:
 def _pieces(scores: ToothScores) -> np.ndarray:
     """Cut the foreground at contacts and wherever the likeliest number changes."""
     foreground = scores.foreground > 0.5
-    cores = np.where(foreground & (scores.contact < 0.2), scores.teeth.argmax(0) + 1, 0)
+    cores = (foreground & (scores.contact < 0.2)).astype(np.uint8)
+    cores[cores > 0] = scores.teeth[:, cores > 0].argmax(0) + 1
     seeds = np.zeros(foreground.shape, int)
-    for position in np.unique(cores[cores > 0]):
-        found = ndimage.label(cores == position)[0]
-        seeds += np.where(found > 0, found + seeds.max(), 0)
+    for position, box in enumerate(ndimage.find_objects(cores), 1):
+        if box is not None:
+            found = ndimage.label(cores[box] == position)[0]
+            seeds[box] += np.where(found > 0, found + seeds.max(), 0)
     seeds[np.bincount(seeds.ravel())[seeds] < foreground.size * 1e-4] = 0
     if not seeds.any():
         return seeds
     nearest = ndimage.distance_transform_edt(seeds == 0, return_distances=False, return_indices=True)
     return seeds[tuple(nearest)] * foreground
+
+
+def _sums(labels: np.ndarray, maps: np.ndarray) -> np.ndarray:
+    """Each map's sum over each label above 0: (H, W), (C, H, W) -> (C, highest label + 1)."""
+    inside = labels > 0
+    return np.array([np.bincount(labels[inside], each, 1) for each in maps[:, inside]])
 
 
 def separate_teeth(scores: ToothScores) -> np.ndarray:
@@ -52,8 +60,7 @@ def separate_teeth(scores: ToothScores) -> np.ndarray:
     contact = np.concatenate([(scores.contact[one] + scores.contact[other]).ravel() / 2 for one, other in sides])
     border = (first != second) & (first > 0) & (second > 0)
     first, second, contact = first[border], second[border], contact[border]
-    sizes = np.bincount(pieces.ravel())
-    sums = [np.bincount(pieces.ravel(), each.ravel()) for each in scores.teeth]
+    sizes, sums = np.bincount(pieces.ravel()), _sums(pieces, scores.teeth)
     owner = np.arange(pieces.max() + 1)
     while (apart := owner[first] != owner[second]).any():
         pairs, index = np.unique(np.sort([owner[first], owner[second]], axis=0)[:, apart], axis=1, return_inverse=True)
@@ -116,10 +123,11 @@ def number_teeth(scores: ToothScores) -> tuple[np.ndarray, dict[int, float]]:
         return teeth.astype(np.uint8), {}
     typical = np.median(np.sort(areas[ids])[-12:])
     ids = ids[areas[ids] > 0.12 * typical]
-    inside = [teeth == id_ for id_ in ids]
-    beliefs = np.array([scores.teeth[:, tooth].mean(axis=1) for tooth in inside])
-    sureness = np.array([scores.foreground[tooth].mean() for tooth in inside])
-    centres = np.array([np.argwhere(tooth).mean(axis=0)[::-1] for tooth in inside])
+    beliefs, sureness, centres = (
+        (_sums(teeth, maps)[:, ids] / areas[ids]).T
+        for maps in (scores.teeth, scores.foreground[None], np.indices(teeth.shape)[::-1])
+    )
+    sureness = sureness[:, 0]
 
     order = fit_arch(centres, beliefs.argmax(axis=1) + 1).bearing(centres).argsort()
     # A whole, certain tooth is worth keeping even under an unlikely number; a scrap is not.

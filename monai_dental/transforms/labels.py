@@ -23,7 +23,8 @@ def smooth_labels(labels: np.ndarray, view: View) -> np.ndarray:
             continue
         centre = ((left + right - 1) / 2, (top + bottom - 1) / 2)
         window = view.then(View.linear(view.size, (right - left, bottom - top), np.eye(2), centre))
-        soft = ndimage.gaussian_filter(255 * (labels == label).astype(np.float32), 0.9)
+        soft, near = np.zeros(labels.shape, np.float32), tuple(np.s_[max(0, s.start - 5) : s.stop + 5] for s in box)
+        soft[near] = ndimage.gaussian_filter(255 * (labels[near] == label).astype(np.float32), 0.9)
         strength = window.resample(torch.from_numpy(soft)[None], "bilinear")[0].round().byte().numpy()
         region = np.s_[top:bottom, left:right]
         result[region][strength > strongest[region]] = label
