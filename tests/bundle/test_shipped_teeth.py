@@ -19,7 +19,7 @@ def test_miou_on_renders_of_test_scans(teeth, command, shared, tmp_path):
     options = ("--look", "plaster", "--tilt", 15, "--roll", 15, "--size", 512, "--views", 2, "--validation", 0)
     assert command("render", *scans, "-o", tmp_path, *options)[0] == 0
     summary = evaluate(teeth, tmp_path).summary
-    assert summary["miou"].value > 0.8
+    assert summary["miou"].value > 0.83
     assert summary["jaw_correct"].value == 1
 
 
