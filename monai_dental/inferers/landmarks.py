@@ -153,8 +153,10 @@ class LandmarkInferer(CroppingInferer):
         return look
 
     def _crop(self, look: _Look, factor: float = 1.0, degrees: float = 0.0) -> View:
-        turn = View.turn(self.size, degrees)
-        around = View.around(turn.size, self.size, turn.move(look.estimates[:, :2]), self.zoom * factor)
+        """Around the landmarks, less any with little support: a stray one would keep its false place in view."""
+        turn, support = View.turn(self.size, degrees), look.estimates[:, 4]
+        points = look.estimates[~(support < np.median(support) / 2), :2]
+        around = View.around(turn.size, self.size, turn.move(points), self.zoom * factor)
         return look.view.then(turn).then(around)
 
     def _look(self, network: Any, image: torch.Tensor, view: View, corrections: Corrections) -> _Look:

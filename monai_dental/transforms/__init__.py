@@ -1,7 +1,6 @@
 """Transforms. Images are (C, H, W), from 0 to 255; points are (x, y)."""
 
 from monai_dental.transforms.arch import ArchTargetsd, RandFlipArchd, RandTurnArchd, UprightArchd
-from monai_dental.transforms.blend import RandBlend
 from monai_dental.transforms.intensity import RandColourd, RandToned, Standardize
 from monai_dental.transforms.load import LoadDentalImaged, LoadToothMaskd
 from monai_dental.transforms.steps import RandCloseUp, RandCrop, RandRotate, RandStretch, Resize
@@ -13,7 +12,6 @@ __all__ = [
     "LoadDentalImaged",
     "LoadToothMaskd",
     "RandBendd",
-    "RandBlend",
     "RandCloseUp",
     "RandColourd",
     "RandCrop",
