@@ -153,9 +153,10 @@ class LandmarkInferer(CroppingInferer):
         return look
 
     def _crop(self, look: _Look, factor: float = 1.0, degrees: float = 0.0) -> View:
-        """Around the landmarks, less any with little support: a stray one would keep its false place in view."""
+        """Around the landmarks, less a rare one with little support, which would keep its false place in view."""
         turn, support = View.turn(self.size, degrees), look.estimates[:, 4]
-        points = look.estimates[~(support < np.median(support) / 2), :2]
+        stray = support < np.median(support) / 2
+        points = look.estimates[~stray if stray.mean() <= 0.1 else slice(None), :2]
         around = View.around(turn.size, self.size, turn.move(points), self.zoom * factor)
         return look.view.then(turn).then(around)
 

@@ -92,8 +92,13 @@ def test_the_stock_evaluation_agrees_with_ours(ceph, command, shared, tmp_path):
         json.dumps({"test": [{"image": str(isbi / "images" / "151.jpg"), "label": labels}]})
     )
     folders = {"bundle_root": str(ceph.root), "dataset_dir": str(tmp_path), "output_dir": str(tmp_path)}
-    run(config_file=[str(configs / "train.json"), str(configs / "evaluate.json")], logging_file=False, **folders)
-    assert command("evaluate", "ceph", tmp_path, "-o", tmp_path / "ours.json")[0] == 0
+    run(
+        config_file=[str(configs / "train.json"), str(configs / "evaluate.json")],
+        logging_file=False,
+        int8=False,
+        **folders,
+    )
+    assert command("evaluate", "ceph", tmp_path, "--no-int8", "-o", tmp_path / "ours.json")[0] == 0
     stock = dict(line.split(",") for line in (tmp_path / "metrics.csv").read_text().split())
     ours = json.loads((tmp_path / "ours.json").read_text())["summary"]["mre_mm"]["value"]
     assert float(stock["val_mre_mm"]) == pytest.approx(ours, abs=0.005)

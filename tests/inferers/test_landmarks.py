@@ -13,7 +13,7 @@ class Spots(torch.nn.Module):
         def find(level):
             return ((x[0, 0] - level).abs() < 1).nonzero().flip(1).float().median(0).values
 
-        rows = [[*find(level), 1, 1, 1] for level in (40, 80, 120, 160, 200)]
+        rows = [[*find(level), 1, 1, 1] for level in (40, 80, 120, 160) * 3 + (200,)]
         if (x > 245).sum() > 50:
             rows[-1] = [*find(250), 1, 1, 0.1]
         return torch.tensor([rows])
@@ -25,4 +25,4 @@ def test_a_stray_point_does_not_hold_the_crop_open():
     for (x, y), level in zip(points, (40, 80, 120, 160, 200, 250), strict=True):
         image[..., y - 8 : y + 9, x - 8 : x + 9] = level
     found = LandmarkInferer((300, 300), lambda each: each)(image, Spots()).points
-    assert np.abs(found - points[:5]).max() < 2
+    assert np.abs(found[-5:] - points[:5]).max() < 2
