@@ -16,7 +16,7 @@ from monai_dental.networks.nets.teethseg import CONTACT, FOREGROUND, LOWER, NO_A
 from monai_dental.transforms.labels import smooth_labels
 from monai_dental.transforms.view import View, size_of
 
-#: The final crops, as (scale, degrees of turn, mirrored).
+#: The final crops, as (scale, degrees of turn, mirrored). The first is the close look itself.
 _FINAL_VIEWS = ((1.0, 0, False), (1.0, 0, True), (1.1, 6, False), (1.1, 6, True), (1.05, -8, False), (1.05, -8, True))
 #: Teeth are cut apart on a grid with at least this many pixels a side.
 _GRID = 512
