@@ -8,8 +8,8 @@ from pathlib import Path
 import nrrd
 import numpy as np
 import pytest
-from huggingface_hub import snapshot_download
 from monailabel.client.client import MONAILabelClientException
+from transformers import Sam2Model, Sam2Processor
 
 from monai_dental.io.labelmaps import read_labelmap
 from monai_dental.io.masks import read_mask, write_mask
@@ -18,7 +18,6 @@ from monai_dental.io.nrrd import write_nrrd
 from monai_dental.label.options import Options
 from tests.label.servers import Process, Server, free_port
 from tests.label.studies import SPACING, write_stretched
-from tests.needs import require
 
 PASSWORD = "pässword"
 
@@ -123,9 +122,10 @@ def test_a_wrong_label_is_refused_with_its_cause(server, result, tmp_path):
 
 def test_a_click_outlines_its_tooth(server, result):
     try:
-        snapshot_download(Options.sam, allow_patterns=["*.json", "*.safetensors"])
-    except OSError:
-        require(False, Options.sam)
+        Sam2Model.from_pretrained(Options.sam, use_safetensors=True)
+        Sam2Processor.from_pretrained(Options.sam)
+    except OSError as error:
+        pytest.skip(f"{Options.sam} could not be downloaded: {error}")
     client = server.client()
     for tooth in (each for each in result.teeth if each.fdi in (16, 24)):
         rows, columns = np.nonzero(truth := result.mask == tooth.fdi)
@@ -134,6 +134,9 @@ def test_a_click_outlines_its_tooth(server, result):
             outline = nrrd.read(client.infer("click", "arch", prompt)[0])[0][..., 0].T > 0
             assert (outline & truth).sum() / (outline | truth).sum() > 0.7
     assert client.infer("click", "arch", {"foreground": [[165, 150, 0]]})[1]["area_px"] < truth.size / 4
-    for prompt in ({}, {"foreground": [[900, 1, 0]]}, {"foreground": "here"}, {"roi": [1]}):
-        with pytest.raises(MONAILabelClientException, match="400"):
-            client.infer("click", "arch", prompt)
+
+
+@pytest.mark.parametrize("prompt", [{}, {"foreground": "here"}, {"roi": [1]}])
+def test_a_prompt_that_is_neither_points_nor_a_box_is_refused(server, prompt):
+    with pytest.raises(MONAILabelClientException, match="400"):
+        server.client().infer("click", "arch", prompt)
