@@ -18,7 +18,20 @@ _SEEDS = {f"ours, seed {seed}": {"seed": seed} for seed in range(3)}
 _NO_DENSE = {"network_def#dense_coarse": False, "network_def#heatmap": True}
 _NO_PATCHES = {"network_def#patch_size": 1}
 _NO_DENOISING: dict[str, Any] = {"network_def#denoising": []}
-_LANDMARKER = {"_target_": "peers.Landmarker", "num_landmarks": 19, "image_size": "@image_size", "channels": 32}
+_SCN = {
+    "_target_": "landmarker.models.SpatialConfigurationNet",
+    "out_channels": 19,
+    "la_channels": [32, 64, 96, 128],
+    "sp_channels": 32,
+}
+_UNET = {"_target_": "peers.PretrainedUNet", "num_landmarks": 19, "pretrained": "@download_weights"}
+
+
+def _landmarker(net: dict[str, Any], stride: int) -> dict[str, Any]:
+    network = {"_target_": "peers.Landmarker", "num_landmarks": 19, "image_size": "@image_size"}
+    return {"network_def": network | {"net": net, "stride": stride}, "loss_def": {"_target_": "peers.OwnLoss"}}
+
+
 VARIANTS: dict[str, dict[str, Any]] = {
     "ceph": {
         **_SEEDS,
@@ -26,7 +39,8 @@ VARIANTS: dict[str, dict[str, Any]] = {
         "no patches": _NO_PATCHES,
         "no denoising": _NO_DENOISING,
         "none of the three": _NO_DENSE | _NO_PATCHES | _NO_DENOISING,
-        "landmarker": {"network_def": _LANDMARKER, "loss_def": {"_target_": "peers.OwnLoss"}, "image_size": [256, 256]},
+        "landmarker, SCN": _landmarker(_SCN, 1) | {"image_size": [256, 256]},
+        "landmarker, pretrained": _landmarker(_UNET, 4),
     },
     "teeth": {
         **_SEEDS,

@@ -4,11 +4,13 @@ from collections.abc import Sequence
 
 import timm
 import torch
+from monai.networks.blocks import Convolution
 from monai.networks.nets import UNet
 from torch import nn
 from torch.nn import functional as F
 from torchvision.models.segmentation.deeplabv3 import ASPP
 
+from monai_dental.networks.blocks.landmark_encoders import heatmap_support
 from monai_dental.networks.nets.teethseg import VIEW
 
 
@@ -42,30 +44,53 @@ class MonaiUNet(UNet):
         return _with_view(super().forward(x))
 
 
+class PretrainedUNet(nn.Module):
+    """A U-Net on D-CeLR's own pretrained encoder, with heatmaps at stride 4."""
+
+    def __init__(self, num_landmarks: int, pretrained: bool, width: int = 64) -> None:
+        super().__init__()
+        self.encoder = timm.create_model(
+            "resnet18.a1_in1k", pretrained, in_chans=1, features_only=True, out_indices=[1, 2, 3, 4]
+        )
+        self.stages = nn.ModuleList(
+            Convolution(2, channels, width, norm="batch", act="relu")
+            for channels in (512 + 256, width + 128, width + 64)
+        )
+        self.head = nn.Conv2d(width, num_landmarks, 1)
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        *skips, y = self.encoder(x)
+        for stage, skip in zip(self.stages, skips[::-1], strict=True):
+            y = stage(torch.cat([F.interpolate(y, skip.shape[-2:], mode="bilinear"), skip], dim=1))
+        return self.head(y)
+
+
 class Landmarker(nn.Module):
-    """landmarker's SpatialConfiguration-Net, with its heatmaps, loss and decoder. It has no pretrained weights."""
+    """landmarker's heatmaps, loss and decoder, around a network whose output has 1 / ``stride`` of the input's size."""
 
     anchors = None
 
-    def __init__(self, num_landmarks: int, image_size: Sequence[int], channels: int) -> None:
+    def __init__(self, net: nn.Module, num_landmarks: int, image_size: Sequence[int], stride: int) -> None:
         from landmarker.heatmap import GaussianHeatmapGenerator
         from landmarker.losses import NLLLoss
-        from landmarker.models import OriginalSpatialConfigurationNet
 
         super().__init__()
-        self.net = OriginalSpatialConfigurationNet(1, num_landmarks, channels, la_dropout=0.1, sp_channels=channels)
-        self.targets = GaussianHeatmapGenerator(num_landmarks, sigmas=2, heatmap_size=tuple(image_size[::-1]))
-        self.loss = NLLLoss()
+        self.net, self.stride, self.loss = net, stride, NLLLoss()
+        shape = tuple(side // stride for side in image_size[::-1])
+        self.targets = GaussianHeatmapGenerator(num_landmarks, sigmas=2 / stride**0.5, heatmap_size=shape)
         self.register_buffer("radius_scale", torch.tensor(4.0))
 
     def forward(self, x: torch.Tensor, truth: torch.Tensor | None = None) -> torch.Tensor:
-        """What ``DCeLR`` returns, with constant sigmas and support; or, given the truth, the loss."""
-        from landmarker.heatmap import heatmap_to_coord
+        """What ``DCeLR`` returns, with constant sigmas; or, given the truth, the loss."""
+        from landmarker.heatmap.decoder import coord_local_soft_argmax
 
+        logits = self.net(x)
         if truth is not None:
-            return self.loss(self.net(x), self.targets(truth.flip(-1)))
-        points = heatmap_to_coord(self.net(x), method="local_soft_argmax").flip(-1)
-        return F.pad(points, (0, 3), value=1)
+            return self.loss(logits, self.targets((truth.flip(-1) + 0.5) / self.stride - 0.5))
+        # With a peak of 20, the decoder's exponential does not overflow and its padding of 0 has no weight.
+        cells = coord_local_soft_argmax(logits - logits.amax((2, 3), keepdim=True) + 20, window=9, t=1).flip(-1) + 0.5
+        support = heatmap_support(logits, cells / cells.new_tensor(logits.shape[:1:-1]), 1 / 16)
+        return torch.cat([cells * self.stride - 0.5, torch.ones_like(cells), support], dim=-1)
 
 
 class OwnLoss(nn.Module):
