@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import torch
+from torch._inductor import config as inductor
 
 import monai_dental
 from monai_dental.bundle.exporting import write_onnx
@@ -21,7 +22,10 @@ from monai_dental.transforms.view import View, size_of
 class Call(torch.nn.Module):
     def __init__(self, function: Callable[[torch.Tensor], Any]) -> None:
         super().__init__()
-        self.forward = function
+        self.function = function
+
+    def forward(self, x: torch.Tensor) -> Any:
+        return self.function(x)
 
 
 def openvino(graph: bytes) -> Call:
@@ -40,7 +44,7 @@ def torchao_int8(resnet: torch.nn.Module, image: torch.Tensor) -> Call:
     quantizer = x86.X86InductorQuantizer().set_global(x86.get_default_x86_inductor_quantization_config())
     observed = prepare_pt2e(torch.export.export(deepcopy(resnet), (image,)).module(), quantizer)
     observed(image)
-    return Call(torch.compile(convert_pt2e(observed), options={"freezing": True}))
+    return Call(torch.compile(convert_pt2e(observed)))
 
 
 def runtimes(model: Any, image: torch.Tensor, folder: str) -> Iterator[tuple[str, Callable[[torch.Tensor], Any]]]:
@@ -56,7 +60,7 @@ def runtimes(model: Any, image: torch.Tensor, folder: str) -> Iterator[tuple[str
     session = load_onnxruntime().InferenceSession(path, options)
     yield "ONNX Runtime", lambda x: session.run(None, {"image": x.contiguous().numpy()})
     yield "OpenVINO", openvino(path.read_bytes())
-    yield "torch.compile", torch.compile(network, options={"freezing": True})
+    yield "torch.compile", torch.compile(network)
     yield "torch.compile, int8", deepcopy(network, {id(resnet): torchao_int8(resnet, image)})
 
 
@@ -69,7 +73,7 @@ def main() -> None:
     )
     pixels = model._preprocessing({"image": next(model.root.glob("docs/*.jpg"))})["image"].float()
     image = model._inferer.normalize(View.fit(size_of(pixels), model._inferer.size).resample(pixels))[None]
-    with TemporaryDirectory() as folder:
+    with TemporaryDirectory() as folder, inductor.patch(freezing=True):
         began = timeit.default_timer()
         for name, run in runtimes(model, image, folder):
             run(image)
