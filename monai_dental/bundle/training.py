@@ -1,6 +1,7 @@
 """Training: copy a bundle's configs, apply the user's choices to the copy, and run its own ``train.json``."""
 
 import json
+import logging
 import math
 import re
 import shutil
@@ -64,6 +65,7 @@ def train(
     run |= ranks.gather(first)[0]
     configs = [str(root / "configs" / f"{name}.json") for name in ["train"] + ["multi_gpu"] * (ranks.world_size() > 1)]
 
+    logging.getLogger(ConfigWorkflow.__module__).setLevel(logging.ERROR)  # It warns that it has no logging file.
     workflow = ConfigWorkflow(configs, logging_file=False, **run)
     with unwrapped_errors():
         workflow.initialize()

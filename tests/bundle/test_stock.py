@@ -1,13 +1,15 @@
 """Both bundles under MONAI's own tools."""
 
 import json
+import os
 import subprocess
 import sys
+from inspect import ismodule
 
 import numpy as np
 import pytest
 import torch
-from monai.bundle import ckpt_export, run, verify_metadata, verify_net_in_out
+from monai.bundle import ConfigExpression, ckpt_export, run, verify_metadata, verify_net_in_out
 
 from monai_dental import read_result
 from monai_dental.bundle.locate import find_bundle, read_config
@@ -57,6 +59,14 @@ def test_the_exported_networks_agree_with_the_bundle(task, command, tmp_path, re
 
 
 @both
+@pytest.mark.parametrize("config", ["train", "inference"])
+def test_no_config_imports_a_module_with_from(task, config):
+    """MONAI reads that as an attribute, which is there only if something else has imported the module."""
+    for statement in read_config(find_bundle(task), config)["imports"]:
+        assert statement.startswith("$import") or not ismodule(ConfigExpression(statement).evaluate())
+
+
+@both
 def test_training_and_inference_define_one_model(task):
     training, inference = (read_config(find_bundle(task), name) for name in ("train", "inference"))
     assert [training.get(key) for key in SHARED_SETTINGS] == [inference.get(key) for key in SHARED_SETTINGS]
@@ -66,14 +76,9 @@ def test_training_and_inference_define_one_model(task):
 @pytest.mark.parametrize(("task", "example"), [("ceph", "film"), ("teeth", "arch")])
 def test_the_stock_run_the_command_and_the_api_agree(task, example, command, tmp_path, request):
     model, image = request.getfixturevalue(task), request.getfixturevalue(example)
-    options = {
-        "config_file": files(task)["config_file"],
-        "bundle_root": model.root,
-        "dataset_dir": image.parent,
-        "device": "cpu",
-    }
+    options = {"config_file": "configs/inference.json", "dataset_dir": image.parent, "output_dir": tmp_path / "stock"}
     stock = [sys.executable, "-m", "monai.bundle", "run", *(f"--{key}={value}" for key, value in options.items())]
-    subprocess.run([*stock, f"--output_dir={tmp_path / 'stock'}"], check=True)
+    subprocess.run(stock, check=True, cwd=model.root, env=os.environ | {"CUDA_VISIBLE_DEVICES": ""})
     assert command(task, image, "-o", tmp_path / "command", "--device", "cpu")[0] == 0
     expected = model.predict(image)
     for folder in ("stock", "command"):
