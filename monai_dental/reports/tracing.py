@@ -38,6 +38,8 @@ _LABEL_ANGLES = {
     **{"LIT": 165, "UIT": 325, "Ls": 345, "Li": 15, "Sn": 0, "sPog": 10, "PNS": 230, "ANS": 290, "Ar": 165},
     **{"Co": 310, "R": 180, "UMT": 250, "LMT": 110, "UPM": 270, "LPM": 90, "UIA": 200, "LIA": 190},
 }
+#: With the lower incisor in front, the usual places would put each tip's label on the other tip.
+_REVERSE_OVERJET_ANGLES = {"LIT": 15, "UIT": 215}
 
 
 def _upright(result: CephResult) -> Affine2D:
@@ -69,12 +71,16 @@ def draw_tracing(axes: Axes, result: CephResult, pixels: np.ndarray | None) -> N
             if start in points and end in points:
                 line = points[start] + np.array([-overrun, 1 + overrun]) * (points[end] - points[start])
                 axes.plot(line.real, line.imag, color=colour, linewidth=1 if overrun else 0.5, alpha=0.9, label=name)
+    angles = _LABEL_ANGLES
+    if {"LIT", "UIT"} <= points.keys() and points["LIT"].real > points["UIT"].real:
+        angles = angles | _REVERSE_OVERJET_ANGLES
     for each, place in zip(result.landmarks, places, strict=True):
-        colour, angle = DOUBTFUL if each.doubtful else POINT, np.radians(_LABEL_ANGLES.get(each.id, 0))
+        colour, angle = DOUBTFUL if each.doubtful else POINT, np.radians(angles.get(each.id, 0))
         if each.radius95:
             radius = each.radius95 * min(result.image.pixel_shape)
             axes.add_patch(Circle(place, radius, fill=False, edgecolor=colour, linewidth=0.7))
-        axes.plot(*place, "o", color=colour, markersize=2.8, markeredgecolor="black", markeredgewidth=0.4)
+        # Above the labels, so that none hides a neighbour's point.
+        axes.plot(*place, "o", color=colour, markersize=2.8, markeredgecolor="black", markeredgewidth=0.4, zorder=4)
         axes.annotate(
             each.id[:12] + "?" * each.doubtful,
             place,

@@ -53,6 +53,17 @@ def test_the_page_names_every_point_and_nothing_runs_off_it():
     )
 
 
+@pytest.mark.parametrize("overjet", [-9, -6, -3, 3, 6, 9])
+def test_neither_incisors_label_covers_the_other_tip(overjet):
+    x, y = HEAD["UIT"]
+    page = ceph_page(add_analysis(head(HEAD | {"LIT": (x - overjet, y)})), "a", None)
+    page.figure.draw_without_rendering()
+    upper, lower = texts(page)["UIT"], texts(page)["LIT"]
+    for label, other in ((upper, lower), (lower, upper)):
+        assert not label.get_window_extent().contains(*other.axes.transData.transform(other.xy))
+    assert min(line.zorder for line in upper.axes.lines if line.get_marker() == "o") > upper.zorder
+
+
 def test_a_few_points_still_make_a_page(tmp_path):
     assert save(add_analysis(head({"S": (5, 5)}, None)), tmp_path / "a", ["png"])[0].stat().st_size > 0
 
