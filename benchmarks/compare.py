@@ -38,7 +38,6 @@ VARIANTS: dict[str, dict[str, Any]] = {
         "no dense coarse stage": _NO_DENSE,
         "no patches": _NO_PATCHES,
         "no denoising": _NO_DENOISING,
-        "none of the three": _NO_DENSE | _NO_PATCHES | _NO_DENOISING,
         "landmarker, SCN": _landmarker(_SCN, 1) | {"image_size": [256, 256]},
         "landmarker, pretrained": _landmarker(_UNET, 4),
     },
