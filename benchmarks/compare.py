@@ -24,7 +24,7 @@ _SCN = {
     "la_channels": [32, 64, 96, 128],
     "sp_channels": 32,
 }
-_UNET = {"_target_": "peers.PretrainedUNet", "num_landmarks": 19, "pretrained": "@download_weights"}
+_UNET = {"_target_": "peers.PretrainedUNet", "in_channels": 1, "out_channels": 19, "pretrained": "@download_weights"}
 
 
 def _landmarker(net: dict[str, Any], stride: int) -> dict[str, Any]:
@@ -49,6 +49,7 @@ VARIANTS: dict[str, dict[str, Any]] = {
         "no permutation": {"network_def#permutation": False},
         "DeepLabV3": {"network_def": {"_target_": "peers.DeepLabV3", "pretrained": "@download_weights"}},
         "U-Net": {"network_def": {"_target_": "peers.MonaiUNet"}},
+        "U-Net, pretrained": {"network_def": {"_target_": "peers.TeethUNet", "pretrained": "@download_weights"}},
     },
 }
 #: What suits so short a run. Teeth are validated on next to nothing, since no choice depends on it.

@@ -45,24 +45,35 @@ class MonaiUNet(UNet):
 
 
 class PretrainedUNet(nn.Module):
-    """A U-Net on D-CeLR's own pretrained encoder, with heatmaps at stride 4."""
+    """A U-Net of MONAI's blocks on our own pretrained encoder, with its output at stride 4."""
 
-    def __init__(self, num_landmarks: int, pretrained: bool, width: int = 64) -> None:
+    def __init__(self, in_channels: int, out_channels: int, pretrained: bool, width: int = 64) -> None:
         super().__init__()
         self.encoder = timm.create_model(
-            "resnet18.a1_in1k", pretrained, in_chans=1, features_only=True, out_indices=[1, 2, 3, 4]
+            "resnet18.a1_in1k", pretrained, in_chans=in_channels, features_only=True, out_indices=[1, 2, 3, 4]
         )
         self.stages = nn.ModuleList(
             Convolution(2, channels, width, norm="batch", act="relu")
             for channels in (512 + 256, width + 128, width + 64)
         )
-        self.head = nn.Conv2d(width, num_landmarks, 1)
+        self.head = nn.Conv2d(width, out_channels, 1)
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
         *skips, y = self.encoder(x)
         for stage, skip in zip(self.stages, skips[::-1], strict=True):
             y = stage(torch.cat([F.interpolate(y, skip.shape[-2:], mode="bilinear"), skip], dim=1))
         return self.head(y)
+
+
+class TeethUNet(PretrainedUNet):
+    """Like TeethSEG, it trains on logits smaller than the input."""
+
+    def __init__(self, pretrained: bool) -> None:
+        super().__init__(3, VIEW.stop, pretrained)
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        logits = super().forward(x)
+        return _with_view(logits if self.training else F.interpolate(logits, x.shape[-2:], mode="bilinear"))
 
 
 class Landmarker(nn.Module):
