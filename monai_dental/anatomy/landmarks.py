@@ -1,6 +1,9 @@
 """Cephalometric landmarks: ids, names and the published sets."""
 
 import re
+from collections.abc import Iterable
+
+from monai_dental.errors import InputError
 
 LANDMARK_NAMES = {
     "S": "Sella",
@@ -44,6 +47,7 @@ LANDMARK_SETS: dict[str, tuple[str, ...]] = {"isbi": ISBI_LANDMARKS, "aariz": AA
 #: The usual length of the longer side of the landmarks' bounding box, about nasion to menton.
 HEAD_EXTENT_MM = 110.0
 
+_NUMBER = re.compile(r"(?:lm?[ _-]?|f(?:_\d+)?-)?(\d{1,4})", re.IGNORECASE)
 _OTHER_SPELLINGS = {
     "N'": "sN",
     "Pog'": "sPog",
@@ -71,17 +75,22 @@ _IDS = {
 
 
 def landmark_id(label: str) -> str:
-    """Return the id that an annotation's label stands for.
-
-    A label is an id, a name, or a position in ISBI order such as ``7``, ``l7`` or Slicer's ``F-7``.
-    Any other label is a landmark of the user's own, and is its own id.
-    """
+    """The id that a label, an id or a name, stands for. Any other label is the user's own point, and its own id."""
     label = label.strip()
-    if label in LANDMARK_NAMES:
-        return label
-    number = re.fullmatch(r"(?:lm?[ _-]?|f(?:_\d+)?-)?(\d+)", label, re.IGNORECASE)
-    if number and 1 <= int(number[1]) <= len(ISBI_LANDMARKS):
-        return ISBI_LANDMARKS[int(number[1]) - 1]
-    if number and int(number[1]) == 0:
-        return "0"
-    return _IDS.get(_fold(label), label)
+    return label if label in LANDMARK_NAMES else _IDS.get(_fold(label), label)
+
+
+def landmark_ids(labels: Iterable[str]) -> list[str]:
+    """The ids for all the labels of one file.
+
+    Where none of them names a landmark or an upper tooth, numbers such as ``7``, ``l7`` and Slicer's ``F-7`` are places
+    in ISBI order. Beside names they are not: there, ``L6`` is a lower molar and ``16`` is somebody's note.
+    """
+    ids = list(map(landmark_id, labels))
+    if any(id_ in LANDMARK_NAMES or re.match(r"u[1-8](?!\d)", id_, re.IGNORECASE) for id_ in ids):
+        return ids
+    numbers = [int(found[1]) if (found := _NUMBER.fullmatch(id_)) else -1 for id_ in ids]
+    if 0 in numbers:
+        raise InputError("a landmark is numbered 0; number them from 1 in ISBI order, or name them")
+    numbered = dict(enumerate(ISBI_LANDMARKS, 1))
+    return [numbered.get(number, id_) for number, id_ in zip(numbers, ids, strict=True)]

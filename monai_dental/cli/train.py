@@ -7,7 +7,7 @@ from statistics import fmean
 from typing import Any
 
 import monai_dental
-from monai_dental.anatomy.landmarks import LANDMARK_SETS, landmark_id
+from monai_dental.anatomy.landmarks import LANDMARK_SETS, landmark_ids
 from monai_dental.cli import options
 
 
@@ -22,7 +22,7 @@ def _setting(text: str) -> tuple[str, Any]:
 
 
 def _landmarks(text: str) -> list[str]:
-    ids = list(LANDMARK_SETS.get(text.lower()) or map(landmark_id, options.names(text)))
+    ids = list(LANDMARK_SETS.get(text.lower()) or landmark_ids(options.names(text)))
     if len(set(ids)) < max(len(ids), 3) or not all(id_[0].isalnum() for id_ in ids):
         raise ArgumentTypeError("give isbi, aariz, or at least three different ids that start with a letter or digit")
     return ids

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pydicom
 
-from monai_dental.anatomy.landmarks import LANDMARK_NAMES, landmark_id
+from monai_dental.anatomy.landmarks import LANDMARK_NAMES, landmark_ids
 from monai_dental.anatomy.results import CephResult, ImageInfo, Landmark, ModelInfo
 from monai_dental.errors import InputError
 from monai_dental.io import result_json
@@ -111,9 +111,7 @@ def _from_json(content: Any) -> Annotation:
 
 
 def _result(points: Points, image: ImageInfo | None = None) -> CephResult:
-    ids = [landmark_id(str(label)) for label, _, _ in points]
-    if "0" in ids:
-        raise InputError("a landmark is numbered 0; number them from 1 in ISBI order, or name them")
+    ids = landmark_ids(str(label) for label, _, _ in points)
     if repeated := [id_ for id_, count in Counter(ids).items() if count > 1]:
         label = str(points[ids.index(repeated[0])][0])
         raise InputError(

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Body
 
 from monai_dental.analysis.cephalometry import add_analysis
-from monai_dental.anatomy.landmarks import landmark_id
+from monai_dental.anatomy.landmarks import landmark_ids
 from monai_dental.anatomy.results import CephResult, Landmark
 from monai_dental.errors import InputError
 from monai_dental.io.result_json import result_content
@@ -88,5 +88,7 @@ def analysis(
     """The measurements for landmarks, given as ``{id: [x, y]}`` in an image's pixels. Nothing is stored."""
     if app.options.task != "ceph" or len(points) > 100 or not all(name.isprintable() for name in points):
         raise InputError("an analysis needs a ceph server, and at most 100 named points")
-    landmarks = tuple(Landmark(landmark_id(name), name, x, y) for name, (x, y) in points.items())
+    landmarks = tuple(
+        Landmark(id_, name, *points[name]) for id_, name in zip(landmark_ids(points), points, strict=True)
+    )
     return result_content(add_analysis(CephResult(app.store.geometry(image), None, landmarks), sex))

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from monai_dental import InputError
 from monai_dental.anatomy.arch import fit_arch, orient_arch, tooth_centres
-from monai_dental.anatomy.landmarks import AARIZ_LANDMARKS, LANDMARK_NAMES, landmark_id
+from monai_dental.anatomy.landmarks import AARIZ_LANDMARKS, LANDMARK_NAMES, landmark_ids
 from monai_dental.anatomy.results import ImageInfo
 from monai_dental.anatomy.teeth import (
     ARCH_ORDER,
@@ -36,7 +36,12 @@ from tests.generated import toy_mask
     ],
 )
 def test_labels_map_to_ids(label, id_):
-    assert landmark_id(label) == id_
+    assert landmark_ids([label]) == [id_]
+
+
+@pytest.mark.parametrize("labels", [["S", "N", "L6"], ["U1", "L1", "L6"], ["Me", "16", "0", "F-3"]])
+def test_beside_names_a_number_is_not_isbis(labels):
+    assert landmark_ids(labels) == labels
 
 
 def test_aariz_has_every_known_landmark_once():
