@@ -13,13 +13,13 @@ from typing import TYPE_CHECKING, Any
 from monai_dental.errors import InputError, RefusedError
 
 if TYPE_CHECKING:
-    from monai_dental.analysis.cephalometry import analyze
     from monai_dental.anatomy.results import CephResult, TeethResult
     from monai_dental.bundle.evaluation import evaluate
     from monai_dental.bundle.models import CephModel, TeethModel
     from monai_dental.bundle.training import train
     from monai_dental.io.result_json import read_result
-    from monai_dental.reports.outputs import save
+    from monai_dental.results.analyzing import analyze
+    from monai_dental.results.saving import save
 
 __version__ = "0.1.0"
 __all__ = [
@@ -42,10 +42,10 @@ _MODULES = {
     "CephResult": "anatomy.results",
     "TeethModel": "bundle.models",
     "TeethResult": "anatomy.results",
-    "analyze": "analysis.cephalometry",
+    "analyze": "results.analyzing",
     "evaluate": "bundle.evaluation",
     "read_result": "io.result_json",
-    "save": "reports.outputs",
+    "save": "results.saving",
     "train": "bundle.training",
 }
 

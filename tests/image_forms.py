@@ -4,6 +4,7 @@ Each form writes ``pixels`` into a folder and returns the path, and the spacing 
 """
 
 import io
+import struct
 
 import nibabel
 import nrrd
@@ -12,8 +13,11 @@ import PIL.Image
 import pillow_heif
 import pydicom
 from pydicom import uid
+from pydicom.datadict import dictionary_VR
+from pydicom.dataelem import RawDataElement
 from pydicom.encaps import encapsulate
 from pydicom.pixels import convert_color_space
+from pydicom.tag import Tag
 
 pillow_heif.register_heif_opener()
 
@@ -94,6 +98,36 @@ def _nrrd(change, header, spacing):
     return write
 
 
+def _tiff(change, sample_format, photometric=1):
+    """One strip, by hand, since Pillow cannot write these."""
+
+    def write(pixels, folder):
+        values = change(pixels.astype(np.int64))
+        (height, width), bits = values.shape, 8 * values.itemsize
+        tags = {256: width, 257: height, 258: bits, 262: photometric, 273: 8, 279: values.nbytes, 339: sample_format}
+        entries = b"".join(struct.pack("<HHII", tag, 4, 1, value) for tag, value in tags.items())
+        directory = struct.pack("<H", len(tags)) + entries + bytes(4)
+        (folder / "x.tif").write_bytes(b"II*\0" + struct.pack("<I", 8 + values.nbytes) + values.tobytes() + directory)
+        return folder / "x.tif", None, None
+
+    return write
+
+
+def malformed(dataset, **texts):
+    """With attributes as given, past pydicom's checks."""
+    for keyword, text in texts.items():
+        value = text.encode() + b" " * (len(text) % 2)
+        dataset[Tag(keyword)] = RawDataElement(Tag(keyword), dictionary_VR(keyword), len(value), value, 0, False, True)
+    dataset.set_original_encoding(False, True, "iso8859")
+    return dataset
+
+
+def _padded(pixels):
+    dataset = dicom(np.where(pixels == 0, 65535, deep(pixels, 12)).astype(np.uint16), bits=16)
+    dataset.add_new("PixelPaddingValue", "US", 65535)
+    return dataset
+
+
 _SQUARE = (0.2, 0.2)
 FORMS = {
     "png": _picture("x.png"),
@@ -104,6 +138,13 @@ FORMS = {
     "heic": _picture("x.HEIC", mode="RGB", quality=80, enc_params={"preset": "ultrafast"}),
     "12-bit png": _picture("x.png", lambda pixels: deep(pixels, 12)),
     "16-bit tiff": _picture("x.tiff", lambda pixels: deep(pixels, 16)),
+    "signed 8-bit tiff": _tiff(lambda pixels: (pixels - 128).astype("i1"), 2),
+    "signed 16-bit tiff": _tiff(lambda pixels: (pixels * 100 - 9000).astype("<i2"), 2),
+    "signed 32-bit tiff": _tiff(lambda pixels: (pixels - 2**30).astype("<i4"), 2),
+    "32-bit tiff": _tiff(lambda pixels: (pixels * 0x01010101).astype("<u4"), 1),
+    "8-bit white-is-zero tiff": _tiff(lambda pixels: (255 - pixels).astype("u1"), 1, 0),
+    "16-bit white-is-zero tiff": _tiff(lambda pixels: (65535 - 257 * pixels).astype("<u2"), 1, 0),
+    "float white-is-zero tiff": _tiff(lambda pixels: (1 - pixels / 255).astype("<f4"), 3, 0),
     "rgba": _picture("x.png", mode="RGBA"),
     "grey and alpha": _picture("x.png", mode="LA"),
     "palette": _picture("x.png", mode="P"),
@@ -136,6 +177,23 @@ FORMS = {
         lambda p: dicom(
             deep(255 - p, 12), bits=16, RescaleSlope=-1, RescaleIntercept=95, WindowCenter=-1952, WindowWidth=4096
         )
+    ),
+    "padding": _dicom(_padded),
+    "inverse presentation": _dicom(lambda p: dicom(255 - p, PresentationLUTShape="INVERSE")),
+    "monochrome1 and inverse": _dicom(lambda p: dicom(255 - p, "MONOCHROME1", PresentationLUTShape="INVERSE")),
+    "decimal commas": _dicom(
+        lambda p: malformed(dicom(p), PixelSpacing="0,2\\0,2", WindowCenter="127,5", WindowWidth="255,0"),
+        spacing=_SQUARE,
+        source="PixelSpacing",
+    ),
+    "empty attributes": _dicom(
+        lambda p: malformed(
+            dicom(p, WindowWidth=100),
+            **dict.fromkeys(("RescaleSlope", "RescaleIntercept", "WindowCenter", "NumberOfFrames", "PixelSpacing"), ""),
+        )
+    ),
+    "malformed attributes": _dicom(
+        lambda p: malformed(dicom(p), ImagerPixelSpacing="n/a", RescaleSlope="nan", PixelAspectRatio="1:1")
     ),
     "voi lut": _dicom(_voi_lut),
     "ybr": _dicom(lambda p: dicom(convert_color_space(_rgb(p), "RGB", "YBR_FULL"), "YBR_FULL")),

@@ -17,6 +17,7 @@ LAYERS = (
         "io",
         "analysis",
         "reports",
+        "results",
         "rendering",
         "networks",
         "losses",

@@ -2,22 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from os import PathLike
-from pathlib import Path
 
 import numpy as np
 
 from monai_dental.analysis.isbi_classes import BANDS, BENCHMARK, isbi_class
 from monai_dental.analysis.measurements import FORMULAS, FRANKFORT, bite_plane, faces_left, measure, with_midpoints
 from monai_dental.analysis.norms import Norm, compare, load_norms, parse_sex
-from monai_dental.anatomy.landmarks import HEAD_EXTENT_MM, LANDMARK_NAMES
-from monai_dental.anatomy.results import Analysis, CephResult, Comparison, ImageInfo, Measurement
-from monai_dental.errors import InputError
-from monai_dental.io.annotations import read_annotation
-from monai_dental.io.images import read_image
+from monai_dental.anatomy.landmarks import HEAD_EXTENT_MM
+from monai_dental.anatomy.results import Analysis, CephResult, Comparison, Interval, Measurement
 
 _SAMPLES = 2000
 _RADIUS95_IN_SIGMAS = 2.448  # Of a round Gaussian in the plane.
+#: Degrees that no head exceeds, with a wide margin for syndromes.
+_POSSIBLE = {
+    **{"SNA": (55, 115), "SNB": (50, 115), "ANB": (-25, 25), "SN-GoGn": (0.5, 75), "FMA": (-10, 70)},
+    **{"facial-angle": (60, 120), "Y-axis": (35, 95), "convexity": (-50, 50), "AB-plane": (-40, 40), "APDI": (40, 130)},
+    **{"saddle": (90, 165), "articular": (100, 180), "gonial": (90, 175), "OP-SN": (-25, 55), "ODI": (25, 125)},
+    **{"U1-NA": (-40, 75), "L1-NB": (-40, 75)},
+}
 
 
 def _samples(result: CephResult) -> dict[str, np.ndarray]:
@@ -35,9 +37,20 @@ def _samples(result: CephResult) -> dict[str, np.ndarray]:
     return samples
 
 
-def _extent(result: CephResult) -> float:
+def extent(result: CephResult) -> float:
     """The longer side of the landmarks' bounding box, in the unit of ``pixel_shape``."""
     return float((np.ptp([(each.x, each.y) for each in result.landmarks], axis=0) * result.image.pixel_shape).max())
+
+
+def _interval(values: np.ndarray, unit: str) -> Interval:
+    """The range around the first value that holds 95 % of the others."""
+    deviations = (values - values[0] + 180) % 360 - 180 if unit == "deg" else values - values[0]
+    low, middle, high = np.nanpercentile(deviations, [2.5, 50, 97.5])
+    # Under very wide radii an angle folds over at 0 or 180 degrees, and its draws no longer surround its value.
+    if not low <= 0 <= high or abs(middle) > (high - low) / 4:
+        high = np.nanpercentile(np.abs(deviations), 95)
+        low = -high
+    return values[0] + low, values[0] + high
 
 
 def add_analysis(result: CephResult, sex: str | None = None, norms: Sequence[Norm] | None = None) -> CephResult:
@@ -50,9 +63,7 @@ def add_analysis(result: CephResult, sex: str | None = None, norms: Sequence[Nor
             warnings.append(f"{formula.name} is left out, because two of its landmarks coincide.")
         elif formula.unit != "mm" or result.image.spacing_mm:
             digits = 4 if formula.unit == "ratio" else 2
-            value, low, high = (
-                round(float(v), digits) + 0 for v in (values[0], *np.nanpercentile(values, [2.5, 97.5]))
-            )
+            value, low, high = (round(float(v), digits) + 0 for v in (values[0], *_interval(values, formula.unit)))
             name = formula.name
             if id_ in ("overjet", "overbite"):
                 name += (
@@ -61,7 +72,11 @@ def add_analysis(result: CephResult, sex: str | None = None, norms: Sequence[Nor
             interval = (low, high) if low < high else None
             measurements.append(Measurement(id_, name, value, formula.unit, interval, isbi_class(id_, value)))
 
-    analyses = compare({each.id: each.value for each in measurements}, norms or load_norms(), sex)
+    found = {each.id: each.value for each in measurements}
+    if impossible := [id_ for id_, (low, high) in _POSSIBLE.items() if not low <= found.get(id_, low) <= high]:
+        examples = ", ".join(f"{id_} is {found[id_]:.0f}\N{DEGREE SIGN}" for id_ in impossible[:3])
+        warnings.insert(0, f"These landmarks cannot be a head's: {examples}. Check for swapped or misnamed points.")
+    analyses = compare(found, norms or load_norms(), sex, result.image.life_size)
     if benchmark := [
         Comparison(each.id, BANDS[each.id][:2], each.isbi_class) for each in measurements if each.isbi_class
     ]:
@@ -72,9 +87,9 @@ def add_analysis(result: CephResult, sex: str | None = None, norms: Sequence[Nor
             "The pixel size is unknown, so lengths in mm are left out. Calibrate with --spacing MM, or with "
             "--ruler X1,Y1,X2,Y2,MM for two points on the ruler and their distance."
         )
-    elif {"N", "Me"} <= samples.keys() and not 0.55 < _extent(result) / HEAD_EXTENT_MM < 1.6:
+    elif {"N", "Me"} <= samples.keys() and not 0.55 < extent(result) / HEAD_EXTENT_MM < 1.6:
         warnings.append(
-            f"At this spacing the face spans {_extent(result):.0f} mm, which is unlikely. Check the calibration."
+            f"At this spacing the face spans {extent(result):.0f} mm, which is unlikely. Check the calibration."
         )
     if doubtful := [each.id for each in result.landmarks if each.doubtful]:
         warnings.append(f"Check these doubtful landmarks before relying on their measurements: {', '.join(doubtful)}.")
@@ -83,48 +98,3 @@ def add_analysis(result: CephResult, sex: str | None = None, norms: Sequence[Nor
     return replace(
         result, measurements=tuple(measurements), analyses=tuple(analyses), sex=sex, warnings=tuple(warnings)
     )
-
-
-def analyze(
-    landmarks: str | PathLike[str],
-    *,
-    image: str | PathLike[str] | None = None,
-    spacing: float | Sequence[float] | None = None,
-    ruler: Sequence[float] | None = None,
-    sex: str | None = None,
-    norms: str | PathLike[str] | None = None,
-) -> CephResult:
-    """Analyse landmarks from a file, with no model.
-
-    Args:
-        landmarks: our JSON, Slicer markups, a CSV of ``id,x,y``, or ISBI, Aariz or LabelMe labels.
-        image: the cephalogram, for the tracing's background and, failing any other, for its spacing.
-        spacing: mm per pixel, as one value or (x, y).
-        ruler: (x1, y1, x2, y2, mm): two points in pixels, and their distance.
-        sex: ``female`` or ``male``.
-        norms: a CSV of norms that take precedence over the built-in ones.
-    """
-    annotation = read_annotation(Path(landmarks))
-    result = annotation.result
-    if not any(each.id in LANDMARK_NAMES for each in result.landmarks):
-        raise InputError(f"it names none of the landmarks {', '.join(LANDMARK_NAMES)}", landmarks)
-    info = result.image
-    if image is not None:
-        seen = read_image(image).info
-        if info.width and (info.width, info.height) != (seen.width, seen.height):
-            raise InputError(
-                f"its landmarks are for an image of {info.width} x {info.height}, unlike {image}", landmarks
-            )
-        info = replace(info, width=seen.width, height=seen.height) if info.spacing_mm else seen
-        result = annotation.pixels(seen.pixel_shape)
-    elif not annotation.in_pixels and _extent(result) < 2 * HEAD_EXTENT_MM:
-        # Slicer calls its positions mm even on an uncalibrated image. Only a face of this size shows that they are.
-        info = ImageInfo().calibrated(spacing or 1.0, source="markups")
-        result = annotation.pixels(info.pixel_shape)
-
-    unknown = [each.id for each in result.landmarks if each.id not in LANDMARK_NAMES]
-    warnings = (f"No measurement uses these points: {', '.join(unknown)}.",) if unknown else ()
-    result = replace(
-        result, image=info.calibrated(spacing, ruler), warnings=warnings, image_path=Path(image) if image else None
-    )
-    return add_analysis(result, sex or result.sex, load_norms(norms))

@@ -15,12 +15,12 @@ from monai_dental.io.tables import Row, read_table
 
 _COLUMNS = {
     "measurement": ("id",),
-    "sex": ("gender",),
-    "mean": ("norm",),
-    "sd": ("std", "standard deviation"),
-    "low": ("min",),
-    "high": ("max",),
-    **dict.fromkeys(("analysis", "below", "above", "population"), ()),
+    "sex": ("gender", "sex m/f", "m/f", "f/m"),
+    "mean": ("norm", "mean mm"),
+    "sd": ("std", "standard deviation", "sd mm"),
+    "low": ("min", "low mm", "min mm"),
+    "high": ("max", "high mm", "max mm"),
+    **dict.fromkeys(("analysis", "below", "above", "population", "enlargement"), ()),
 }
 _SEXES = {
     **dict.fromkeys(("female", "f", "woman", "women"), "female"),
@@ -45,7 +45,11 @@ def parse_sex(text: str | None) -> str | None:
 
 @dataclass(frozen=True)
 class Norm:
-    """A measurement's normal range in one analysis, and what to call a value below or above it."""
+    """A measurement's normal range in one analysis, and what to call a value below or above it.
+
+    Attributes:
+        enlargement: by how many percent the films behind a norm for a length were larger than life.
+    """
 
     analysis: str
     measurement: str
@@ -55,9 +59,17 @@ class Norm:
     below: str
     above: str
     population: str
+    enlargement: float = 0.0
 
-    def finding(self, value: float) -> str:
-        return (self.below or "low") if value < self.low else (self.above or "high") if value > self.high else "normal"
+    def compared(self, value: float, life_size: bool) -> Comparison:
+        low, high, note = self.low, self.high, None
+        if self.enlargement and life_size:
+            low, high = (round(bound / (1 + self.enlargement / 100), 2) for bound in (low, high))
+            note = "norm at life size"
+        elif self.enlargement:
+            note = "enlargement unknown"
+        finding = (self.below or "low") if value < low else (self.above or "high") if value > high else "normal"
+        return Comparison(self.measurement, (low, high), finding, note)
 
 
 def _norm(row: Row) -> Norm:
@@ -68,8 +80,14 @@ def _norm(row: Row) -> Norm:
         raise InputError(f"line {row.line} needs a mean and a positive sd, or else a low and a greater high")
     if (id_ := _IDS.get(_fold(row.text("measurement")))) is None:
         raise InputError(f"line {row.line}: {row.text('measurement')!r} is not one of {', '.join(FORMULAS)}")
-    texts = map(row.text, ("below", "above", "population"))
-    return Norm(row.text("analysis"), id_, parse_sex(row.text("sex")), low, high, *texts)
+    for heading, cell in row.others.items():
+        if "sex" not in row.cells and _SEXES.get(cell.casefold()):
+            raise InputError(f"line {row.line}: the column {heading!r} seems to give the sex; name it sex")
+    if not 0 <= (enlargement := row.number("enlargement") or 0) <= 30 or (enlargement and FORMULAS[id_].unit != "mm"):
+        raise InputError(f"line {row.line}: an enlargement is 0 to 30 percent, and for lengths only")
+    below, above, population = map(row.text, ("below", "above", "population"))
+    sex = parse_sex(row.text("sex"))
+    return Norm(row.text("analysis"), id_, sex, low, high, below, above, population, enlargement)
 
 
 def _read(path: Path) -> list[Norm]:
@@ -105,7 +123,7 @@ def load_norms(path: str | PathLike[str] | None = None) -> tuple[Norm, ...]:
     return (*built_in, *own)
 
 
-def compare(values: Mapping[str, float], norms: Sequence[Norm], sex: str | None) -> list[Analysis]:
+def compare(values: Mapping[str, float], norms: Sequence[Norm], sex: str | None, life_size: bool) -> list[Analysis]:
     """Set measurements against norms, analysis by analysis. Where several norms fit, the last one counts."""
     analyses = []
     for name in dict.fromkeys(norm.analysis for norm in norms):
@@ -115,11 +133,7 @@ def compare(values: Mapping[str, float], norms: Sequence[Norm], sex: str | None)
             fitting = [norm for norm in own if norm.measurement == id_ and norm.sex in (None, sex)]
             # Within one table, a norm for the patient's sex beats one for both.
             fitting.sort(key=lambda norm: (norm not in _built_in(), norm.sex is not None))
-            if fitting:
-                norm = fitting[-1]
-                comparisons.append(Comparison(id_, (norm.low, norm.high), norm.finding(values[id_])))
-            else:
-                comparisons.append(Comparison(id_, None, None))
+            comparisons.append(fitting[-1].compared(values[id_], life_size) if fitting else Comparison(id_, None, None))
         if comparisons:
             population = "; ".join(dict.fromkeys(norm.population for norm in own if norm.population))
             analyses.append(Analysis(name, population, tuple(comparisons)))

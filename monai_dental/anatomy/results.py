@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from monai_dental.anatomy.teeth import Jaw
 from monai_dental.errors import InputError
@@ -21,11 +22,16 @@ NOTICE = "Research software, not a medical device."
 
 @dataclass(frozen=True)
 class ImageInfo:
-    """An image's geometry. The size is None for landmarks that came without their image.
+    """An image's geometry and identity. The size is None for landmarks that came without their image.
 
     Attributes:
         spacing_mm: a pixel's width and height, or None when unknown.
         pixel_aspect: a pixel's height over its width. It matters only where the spacing is unknown.
+        name: the file's name.
+        sha256: of the file's bytes.
+        fingerprint: a hash of the pixels, which a lossless copy in another format shares.
+        life_size: whether the spacing is known to allow for the X-ray's enlargement.
+        placement: for a file that has them, its steps along x, y and z and then its origin, each in LPS.
     """
 
     width: int | None = None
@@ -33,6 +39,11 @@ class ImageInfo:
     spacing_mm: Spacing | None = None
     spacing_source: str | None = None
     pixel_aspect: float = 1.0
+    name: str | None = field(default=None, compare=False)
+    sha256: str | None = field(default=None, compare=False, repr=False)
+    fingerprint: str | None = field(default=None, compare=False, repr=False)
+    life_size: bool = field(default=False, compare=False)
+    placement: tuple[tuple[float, ...], ...] | None = field(default=None, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         if not all(0 < value < math.inf for value in self.pixel_shape) or len(self.pixel_shape) != 2:
@@ -42,6 +53,22 @@ class ImageInfo:
     def pixel_shape(self) -> Spacing:
         """A pixel's width and height: in mm where that is known, and else in pixel widths."""
         return self.spacing_mm or (1.0, self.pixel_aspect)
+
+    @property
+    def affine(self) -> np.ndarray:
+        """(4, 4), from (column, row, 0, 1) to where 3D Slicer shows that pixel, in LPS."""
+        affine = np.diag([*self.pixel_shape, 1.0, 1.0])
+        if self.placement:
+            affine[:3] = np.transpose(self.placement)
+        return affine
+
+    def to_world(self, pixels: ArrayLike) -> np.ndarray:
+        """(..., 2) in pixels to (..., 3) in LPS."""
+        return np.asarray(pixels) @ self.affine[:3, :2].T + self.affine[:3, 3]
+
+    def to_pixels(self, positions: ArrayLike) -> np.ndarray:
+        """(..., 3) in LPS to the pixels (..., 2) that they lie on, or over."""
+        return (np.asarray(positions) - self.affine[:3, 3]) @ np.linalg.pinv(self.affine[:3, :2]).T
 
     def calibrated(
         self, spacing: float | Sequence[float] | None = None, ruler: Sequence[float] | None = None, source: str = "user"
@@ -60,7 +87,14 @@ class ImageInfo:
             width, height = np.broadcast_to(spacing, 2).astype(float).tolist()
         else:
             return self
-        return replace(self, spacing_mm=(width, height), spacing_source=source, pixel_aspect=1.0)
+        life_size = source == "ruler" or (self.life_size and (width, height) == self.spacing_mm)
+        return replace(self, spacing_mm=(width, height), spacing_source=source, pixel_aspect=1.0, life_size=life_size)
+
+    def is_same(self, other: "ImageInfo") -> bool | None:
+        """Whether both are one picture; None if either does not say which it is."""
+        pairs = ((self.sha256, other.sha256), (self.fingerprint, other.fingerprint))
+        known = [mine == theirs for mine, theirs in pairs if mine and theirs]
+        return any(known) if known else None
 
 
 @dataclass(frozen=True)
@@ -90,7 +124,13 @@ class Corrections:
 
 @dataclass(frozen=True)
 class Landmark:
-    """A point. ``radius95`` holds the true point 95 % of the time; a point that a person placed has none."""
+    """A point.
+
+    Attributes:
+        radius95: holds the true point 95 % of the time. A point that a person placed has none.
+        placed_by: ``model`` or ``person``; None where its file does not tell.
+        proposed: where the model put it, by which a later move is known.
+    """
 
     id: str
     name: str
@@ -98,10 +138,19 @@ class Landmark:
     y: float
     radius95: float | None = None
     doubtful: bool = False
+    placed_by: str | None = field(default=None, compare=False)
+    proposed: tuple[float, float] | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
         if not (math.isfinite(self.x) and math.isfinite(self.y) and 0 <= (self.radius95 or 0) < math.inf):
             raise InputError(f"the position or radius of {self.id} is not a usable number")
+
+    def is_at(self, position: Sequence[float]) -> bool:
+        """Whether it differs from a position by no more than a viewer's rounding."""
+        return math.dist((self.x, self.y), position) <= 0.05
+
+    def as_a_persons(self) -> "Landmark":
+        return replace(self, radius95=None, doubtful=False, placed_by="person")
 
 
 @dataclass(frozen=True)
@@ -123,11 +172,16 @@ class Measurement:
 
 @dataclass(frozen=True)
 class Comparison:
-    """A measurement against a norm. ``normal`` and ``finding`` are None when the norm depends on an unknown sex."""
+    """A measurement against a norm. ``normal`` and ``finding`` are None when the norm depends on an unknown sex.
+
+    Attributes:
+        note: what a reader must know to weigh the finding.
+    """
 
     id: str
     normal: Interval | None
     finding: str | None
+    note: str | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)
@@ -196,3 +250,7 @@ class TeethResult:
 
 
 Result = CephResult | TeethResult
+
+
+def forced_warning(refusal: str | None) -> tuple[str, ...]:
+    return (f"Forced, although {refusal}. Do not rely on this result.",) if refusal else ()

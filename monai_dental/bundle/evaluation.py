@@ -19,6 +19,7 @@ from monai_dental.analysis.isbi_classes import BANDS
 from monai_dental.anatomy.results import CephResult
 from monai_dental.anatomy.teeth import POSITIONS, jaw_of
 from monai_dental.bundle.models import CephModel, TeethModel
+from monai_dental.bundle.provenance import image_key, training_images
 from monai_dental.data.cases import Case
 from monai_dental.data.landmark_cases import read_landmark_cases
 from monai_dental.data.tooth_cases import tooth_cases
@@ -43,12 +44,14 @@ class Evaluation:
         summary: the headline figures, with bootstrap intervals over patients.
         details: tables by title, each as {row: {column: value}}.
         failures: a line for each image that was refused, or whose file or label could not be used.
+        warnings: why the figures may flatter the model.
     """
 
     images: int
     summary: dict[str, Estimate]
     details: dict[str, dict[str, dict[str, float]]]
     failures: tuple[str, ...]
+    warnings: tuple[str, ...] = ()
 
 
 def evaluate(
@@ -69,11 +72,23 @@ def evaluate(
         spacing: for landmarks, mm per pixel of every image.
         mirrored: for teeth, that every image was taken in a mirror.
     """
-
     if isinstance(model, TeethModel):
-        return _evaluate_teeth(*_scored(tooth_cases(str(data), split), exclude, partial(_score_arch, model, mirrored)))
-    cases, errors = read_landmark_cases(Path(data), model.landmarks, split, spacing)
-    return _evaluate_ceph(model, *_scored(cases, exclude, partial(_score_film, model), errors))
+        cases = tooth_cases(str(data), split)
+        evaluation = _evaluate_teeth(*_scored(cases, exclude, partial(_score_arch, model, mirrored)))
+    else:
+        cases, errors = read_landmark_cases(Path(data), model.landmarks, split, spacing)
+        evaluation = _evaluate_ceph(model, *_scored(cases, exclude, partial(_score_film, model), errors))
+    cases = [case for case in cases if image_stem(Path(case["image"])) not in exclude and Path(case["image"]).is_file()]
+    return replace(evaluation, warnings=_seen_in_training(model.root, cases))
+
+
+def _seen_in_training(root: Path, cases: Sequence[Case]) -> tuple[str, ...]:
+    known = training_images(root)
+    if seen := sum(image_key(case) in known for case in cases):
+        return (f"The model was trained on {seen} of these {len(cases)} images, so the figures flatter it.",)
+    if listed := sum(case["split"] == "train" for case in cases):
+        return (f"{listed} of these images are in the training split. If the model saw them, the figures flatter it.",)
+    return ()
 
 
 def _scored(

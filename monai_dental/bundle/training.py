@@ -18,6 +18,7 @@ from monai_dental import ranks
 from monai_dental.anatomy.results import NOTICE
 from monai_dental.bundle.extending import anchored_landmarks, carried_over
 from monai_dental.bundle.locate import choose_device, find_bundle, read_config, unwrapped_errors
+from monai_dental.bundle.provenance import add_training_images, image_key, training_images
 from monai_dental.errors import InputError
 from monai_dental.io.files import reading, replacing
 
@@ -76,6 +77,7 @@ def train(
     metrics = {name: round(value, 4) for name, value in evaluator.state.metrics.items() if math.isfinite(value)}
     if ranks.rank() == 0:
         _write(root, "metadata", read_config(root, "metadata") | {"eval_metrics": metrics})
+        add_training_images(root, map(image_key, workflow.parser.get_parsed_content("split")["training"]))
     return metrics
 
 
@@ -101,6 +103,8 @@ def _prepare(
     _create(
         source, root, {key: value for name in overlays for key, value in read_config(source, name).items()}, settings
     )
+    if weights := (source if fine_tune else settings.get("initial_weights")):
+        add_training_images(root, training_images(source if fine_tune else Path(weights).parent.parent))
     return {"resume": False} | ({"initial_weights": str(_initial_weights(source, root))} if fine_tune else {})
 
 

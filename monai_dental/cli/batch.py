@@ -1,29 +1,45 @@
 """Running one function over many files: a bad file is named, and the rest go on."""
 
 import gc
+import shlex
 import sys
 from argparse import Namespace
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from tqdm import tqdm
 
 from monai_dental import ranks
-from monai_dental.anatomy.results import Result
+from monai_dental.anatomy.results import CephResult, ImageInfo, Result
 from monai_dental.cli.options import UsageError
 from monai_dental.errors import InputError
-from monai_dental.io.result_json import read_result
+from monai_dental.io.files import find_files, reading
+from monai_dental.io.ledger import file_digest
+from monai_dental.io.result_json import is_result
 from monai_dental.reports.formats import WRAPPED_IMAGE
-from monai_dental.reports.outputs import output_stems, save
-from monai_dental.reports.summary import SUMMARY, SummaryRow, summary_rows, write_summary
+from monai_dental.reports.inputs import output_stems
+from monai_dental.results.filing import file_result, find_done
+from monai_dental.results.stored import result_stem
+from monai_dental.results.summary import SummaryRow, summary_ledger, summary_rows, write_summary
+from monai_dental.results.unrecorded import stored_result
+
+
+@dataclass(frozen=True)
+class _Outcome:
+    status: str
+    stem: Path
+    rows: Sequence[SummaryRow] = ()
+    notes: Sequence[str] = ()
 
 
 def run_batch(
     arguments: Namespace,
     inputs: Mapping[Path, Path],
+    kind: type,
     suffixes: Mapping[str, str],
     process: Callable[[Path], Result],
-    protected: Iterable[Path | None] = (),
+    groups: Mapping[Path, Sequence[Path]] | None = None,
 ) -> int:
     """Save ``process(path)`` for each input, and the batch's CSV. Returns the exit status.
 
@@ -32,59 +48,71 @@ def run_batch(
     Args:
         arguments: those of ``add_batch``.
         inputs: from ``gather_inputs``.
+        kind: the type of the results.
         suffixes: of each format.
-        protected: other files that the command reads, and must not overwrite.
+        groups: where the inputs are landmark files and not images, all the files that each stands for.
     """
-    formats = [name for name in arguments.formats if name != "csv"]
+    formats, output = [name for name in arguments.formats if name != "csv"], arguments.output
     if not inputs:
         raise UsageError(f"found nothing to read in {', '.join(map(str, arguments.inputs))}")
     if arguments.skip_done and "json" not in formats:
         raise UsageError("--skip-done needs the json format, which is how it knows that an input is done")
-    kept = [path for path in protected if path]
-    summary = arguments.output / SUMMARY
-    if "csv" in arguments.formats and summary.resolve() in {path.resolve() for path in (*inputs, *kept)}:
-        raise UsageError("the batch's CSV would overwrite this input; choose another folder", summary)
-    arguments.output.mkdir(parents=True, exist_ok=True)
+    output.mkdir(parents=True, exist_ok=True)
+    if ranks.rank() == 0 and (summary := summary_ledger(output)).files():
+        summary.store()  # Before the results change, by which an unrecorded one is known.
 
-    def run_one(path: Path, stem: Path) -> tuple[str, list[SummaryRow]]:
+    def run_one(path: Path, stem: Path) -> _Outcome:
+        sources = [path, *(groups[path] if groups else ())]
         try:
-            earlier = _finished(path, stem, [suffixes[name] for name in formats]) if arguments.skip_done else None
-            if (result := earlier) is None:
-                save(result := process(path), stem, formats)
-            return "already done" if earlier else "done", summary_rows(
-                inputs[path].with_name(path.name).as_posix(), result
-            )
+            done = None
+            if arguments.skip_done:
+                with reading(path, "a file"):
+                    image = ImageInfo(sha256=None if groups else file_digest(path))
+                done = find_done(kind, image, sources, stem, [suffixes[name] for name in formats])
+            filed = done or file_result(process(path), sources, stem, formats, getattr(arguments, "norms", None))
+            name = (
+                groups and path not in arguments.inputs and is_result(path) and filed.result.image.name
+            ) or path.name
+            rows = summary_rows((inputs[path].parent / name).as_posix(), filed.result)
+            return _Outcome("already done" if done else "done", filed.stem, rows, filed.notes)
         except Exception as error:  # Whatever one file does, the others are still wanted.
-            named = isinstance(error, InputError) and error.path is not None and Path(error.path) == path
+            named = isinstance(error, InputError) and error.path is not None and Path(error.path) in sources
             line = str(error) if named else f"{path}: {error or repr(error)}"
             tqdm.write(" ".join(line.splitlines()), file=sys.stderr)
-            return "failed", []
+            return _Outcome("failed", stem)
         finally:
             if {"png", "pdf"} & set(formats):
                 gc.collect()  # A figure is a reference cycle that holds its image.
 
     written = [suffixes[name] for name in formats] + [WRAPPED_IMAGE] * ("dcm" in formats)
-    own = ranks.share(list(output_stems(inputs, arguments.output, written, kept).items()))
+    own = ranks.share(list(output_stems(inputs, output, written).items()))
     outcomes = ranks.gather(
         [run_one(*each) for each in tqdm(own, unit="file", disable=ranks.rank() > 0 or None, leave=False)]
     )
     if ranks.rank():
         return 0
-    if (rows := [row for _, each in outcomes for row in each]) and "csv" in arguments.formats:
-        write_summary(rows, summary)
-    counts = {name: sum(status == name for status, _ in outcomes) for name in ("done", "already done", "failed")}
-    print(
-        f"{', '.join(f'{count} {name}' for name, count in counts.items() if count)}; results are in {arguments.output}"
-    )
+    notes = [note for each in outcomes for note in each.notes]
+    if (rows := [row for each in outcomes for row in each.rows]) and "csv" in arguments.formats:
+        summary = summary_ledger(output)
+        path = summary.write(".csv", lambda path: write_summary(rows, path))
+        notes += filter(None, [summary.detour(".csv", path), *_left_out(path, [each.stem for each in outcomes])])
+    counts = {name: sum(each.status == name for each in outcomes) for name in ("done", "already done", "failed")}
+    print(f"{', '.join(f'{count} {name}' for name, count in counts.items() if count)}; results are in {output}")
+    for note in notes:
+        print(note.encode(errors="replace").decode())
     return int(counts["failed"] > 0)
 
 
-def _finished(path: Path, stem: Path, suffixes: Iterable[str]) -> Result | None:
-    """The earlier result for an input, if all its files are there and none is older than the input."""
-    files = [Path(f"{stem}{suffix}") for suffix in suffixes]
-    try:
-        return (
-            read_result(f"{stem}.json") if all(file.stat().st_mtime >= path.stat().st_mtime for file in files) else None
-        )
-    except (FileNotFoundError, InputError):
-        return None
+def _left_out(summary: Path, stems: Collection[Path]) -> list[str]:
+    """Lines about the folder's results that its summary lacks."""
+    folder, listed = summary.parent, set(stems)
+    files = {result_stem(path): path for path in find_files(folder, is_result)}
+    others = [result for stem, path in files.items() if stem not in listed and (result := stored_result(path))]
+    films, quoted = sum(isinstance(each, CephResult) for each in others), shlex.quote(str(folder))
+    commands = {f"analyze {quoted}": films, f"teeth PHOTOS -o {quoted} --skip-done": len(others) - films}
+    return [
+        f"{summary} leaves out {count} other result{'s' * (count > 1)} in its folder. For a table of those too, run: "
+        f"monai-dental {command}"
+        for command, count in commands.items()
+        if count
+    ]

@@ -17,6 +17,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     from monai_dental.analysis.norms import load_norms
+    from monai_dental.anatomy.results import CephResult
     from monai_dental.cli.batch import run_batch
     from monai_dental.reports.inputs import gather_inputs
 
@@ -25,4 +26,4 @@ def run(arguments: Namespace) -> int:
     model = options.load_model("ceph", arguments)
     chosen = {name: getattr(arguments, name) for name in ("spacing", "ruler", "sex", "norms", "force")}
     inputs = gather_inputs(arguments.inputs, arguments.output)
-    return run_batch(arguments, inputs, CEPH_FORMATS, partial(model.predict, **chosen), [arguments.norms])
+    return run_batch(arguments, inputs, CephResult, CEPH_FORMATS, partial(model.predict, **chosen))

@@ -1,6 +1,7 @@
 """Score a model on labelled images."""
 
 import json
+import re
 import sys
 from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
@@ -8,7 +9,7 @@ from pathlib import Path
 
 import monai_dental
 from monai_dental.cli import options
-from monai_dental.io.files import replacing
+from monai_dental.errors import InputError
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -47,10 +48,24 @@ def run(arguments: Namespace) -> int:
     print(f"{evaluation.images} images, with 95 % bootstrap intervals over patients")
     for name, figure in evaluation.summary.items():
         print(f"{name:<22}{_shown(name, figure.value):>8}  ({_shown(name, figure.low)} to {_shown(name, figure.high)})")
+    for warning in evaluation.warnings:
+        print(warning)
     for failure in evaluation.failures:
         print(failure, file=sys.stderr)
     if arguments.output:
         figures = json.loads(json.dumps(asdict(evaluation)), parse_constant=lambda _: None)  # JSON has no NaN.
-        with replacing(arguments.output) as temporary:
-            temporary.write_text(json.dumps(figures, indent=1) + "\n", encoding="utf-8")
+        _write(json.dumps(figures, indent=1) + "\n", arguments.output)
     return int(bool(evaluation.failures))
+
+
+def _write(figures: str, path: Path) -> None:
+    from monai_dental.io.ledger import Ledger
+
+    def earlier(_: Path) -> list[Path]:
+        return [path] if path.is_file() and re.match(rb'{\s+"images": \d+,\s+"summary"', path.read_bytes()) else []
+
+    ledger = Ledger(path.with_suffix(""), earlier)
+    if ledger.subject:  # The file is an image's result.
+        raise InputError("it holds a result; choose another name for the figures", path)
+    written = ledger.write(path.suffix, lambda temporary: temporary.write_text(figures, encoding="utf-8"))
+    print(ledger.detour(path.suffix, written) or f"The figures are in {path}")

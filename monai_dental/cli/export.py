@@ -1,6 +1,7 @@
 """Write a model's network as ONNX and TorchScript."""
 
 from argparse import ArgumentParser, Namespace
+from functools import partial
 from pathlib import Path
 
 import monai_dental
@@ -16,11 +17,17 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     options.require_extra("export", "onnxscript")
     from monai_dental.bundle.exporting import write_onnx, write_torchscript
+    from monai_dental.io.ledger import Ledger
 
     kind = monai_dental.CephModel if arguments.task == "ceph" else monai_dental.TeethModel
     with options.as_usage():
         model = kind(arguments.bundle, "cpu")
-    for name, write in (("model.onnx", write_onnx), ("model.ts", write_torchscript)):
-        write(model, arguments.output / name)
-        print(arguments.output / name)
+    ledger = Ledger(arguments.output / "model")
+    if ledger.files() and ledger.subject.get("task") != arguments.task:
+        ledger = Ledger(arguments.output / f"model.{arguments.task}")
+        print(f"{arguments.output / 'model'}.* are another task's, and are kept.")
+    ledger.subject = {"task": arguments.task}
+    for suffix, write in ((".onnx", write_onnx), (".ts", write_torchscript)):
+        path = ledger.write(suffix, partial(write, model))
+        print(ledger.detour(suffix, path) or path)
     return 0

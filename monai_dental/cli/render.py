@@ -96,6 +96,7 @@ def run(arguments: Namespace) -> int:
         else:
             entries += outcome
     if entries:
-        write_datalist(entries, arguments.output / "datalist.json", arguments.validation, arguments.same_patient)
-        print(f"{len(entries)} images are listed in {arguments.output / 'datalist.json'}")
+        path = write_datalist(entries, arguments.output / "datalist.json", arguments.validation, arguments.same_patient)
+        kept = "" if path.name == "datalist.json" else ". datalist.json is kept, as it was edited or is not ours"
+        print(f"{len(entries)} images are listed in {path}{kept}")
     return int(failed)

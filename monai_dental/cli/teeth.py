@@ -17,9 +17,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
+    from monai_dental.anatomy.results import TeethResult
     from monai_dental.cli.batch import run_batch
     from monai_dental.reports.inputs import gather_inputs
 
     model = options.load_model("teeth", arguments)
     predict = partial(model.predict, jaw=arguments.jaw, mirrored=arguments.mirrored, force=arguments.force)
-    return run_batch(arguments, gather_inputs(arguments.inputs, arguments.output), TEETH_FORMATS, predict)
+    return run_batch(arguments, gather_inputs(arguments.inputs, arguments.output), TeethResult, TEETH_FORMATS, predict)

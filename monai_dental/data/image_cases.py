@@ -5,8 +5,7 @@ from typing import Any
 
 from monai_dental import ranks
 from monai_dental.reports.formats import CEPH_FORMATS, TEETH_FORMATS
-from monai_dental.reports.inputs import gather_inputs
-from monai_dental.reports.outputs import output_stems
+from monai_dental.reports.inputs import gather_inputs, output_stems
 
 
 def image_cases(dataset_dir: str, output_dir: str, **options: Any) -> list[dict[str, Any]]:

@@ -37,9 +37,12 @@ def _is_isbi(case: Case) -> bool:
 def _mean_of_raters(case: Case, landmarks: Sequence[str]) -> np.ndarray:
     """(K, 2) in pixels. Each point is the mean of the raters who placed it, or NaN if none did."""
     total, count = np.zeros((len(landmarks), 2)), np.zeros((len(landmarks), 1))
+    image = read_image(case["image"]).info
     for path in map(Path, case["label_files"]):
-        annotation = read_annotation(path)
-        result = annotation.pixels((1, 1) if annotation.in_pixels else read_image(case["image"]).info.pixel_shape)
+        with reading(path, "landmarks"):
+            result = read_annotation(path).on_image(image, same_picture=False)
+        for warning in result.warnings:
+            logger.warning("%s: %s", path, warning)
         if not any(each.id in landmarks for each in result.landmarks):
             raise InputError(f"it has none of the landmarks {', '.join(landmarks)}", path)
         if result.image.spacing_mm:
@@ -65,6 +68,7 @@ def read_landmark_cases(
         stem = image_stem(Path(case["image"]))
         if _is_isbi(case):
             case.setdefault("spacing", isbi.SPACING_MM)
+            case["public_name"] = f"isbi2015/{stem}"
             case["split"] = case["split"] or isbi.isbi_split(stem)
         if known := spacing or sizes.get(stem.casefold()):
             case["spacing"] = known

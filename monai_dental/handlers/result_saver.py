@@ -2,12 +2,13 @@
 
 import logging
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 from ignite.engine import Engine, Events
 
 from monai_dental.errors import RefusedError
-from monai_dental.reports.outputs import save
+from monai_dental.results.filing import file_result
 
 logger = logging.getLogger(__name__)
 
@@ -31,4 +32,6 @@ class ResultSaver:
         if isinstance(result, RefusedError):
             logger.warning("%s", result)
         else:
-            save(result, state.batch["output"], self.formats)
+            source, stem = Path(state.batch["path"]), Path(state.batch["output"])
+            for note in file_result(result, [source], stem, self.formats, state.batch.get("norms")).notes:
+                logger.warning("%s", note)

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -11,15 +11,15 @@ import numpy as np
 import pydicom
 
 from monai_dental.anatomy.landmarks import LANDMARK_NAMES, landmark_ids
-from monai_dental.anatomy.results import CephResult, ImageInfo, Landmark, ModelInfo
+from monai_dental.anatomy.results import CephResult, ImageInfo, Landmark
 from monai_dental.errors import InputError
-from monai_dental.io import result_json
 from monai_dental.io.aariz import aariz_points
 from monai_dental.io.files import reading
 from monai_dental.io.isbi import isbi_points
 from monai_dental.io.labelme import labelme_points
 from monai_dental.io.landmark_csv import read_landmark_csv
-from monai_dental.io.markups import fcsv_points, markup_geometry, markup_points
+from monai_dental.io.markups import Markup, fcsv_markups, is_markups_table, json_markups, own_plane, table_markups
+from monai_dental.io.result_json import parse_result
 
 SUFFIXES = (".mrk.json", ".json", ".fcsv", ".points.csv", ".csv", ".tsv", ".txt", ".sr.dcm")
 
@@ -33,20 +33,37 @@ def annotation_stem(path: Path) -> str | None:
 
 @dataclass(frozen=True)
 class Annotation:
-    """The landmarks in a file, with whatever it says about their image.
+    """The landmarks in a file, with whatever it says about their image. ``result.warnings`` tells what was left out.
 
     Attributes:
-        in_pixels: False for markups made in Slicer, whose positions are pixels times a spacing that they do not state.
+        world: for markups made in Slicer, their positions (N, 3) in LPS. ``result`` then has them in their own plane,
+            in a unit that the file does not state.
     """
 
     result: CephResult
-    in_pixels: bool = True
+    world: np.ndarray | None = None
 
-    def pixels(self, pixel_shape: Sequence[float]) -> CephResult:
-        """The landmarks in pixels, given the spacing at which Slicer would have shown the image."""
-        x, y = (1, 1) if self.in_pixels else pixel_shape
-        moved = tuple(replace(each, x=each.x / x, y=each.y / y) for each in self.result.landmarks)
-        return replace(self.result, landmarks=moved)
+    def on_image(self, image: ImageInfo, same_picture: bool = True) -> CephResult:
+        """The landmarks in an image's pixels. Raises ``InputError`` if they were made for another.
+
+        Args:
+            same_picture: False accepts a copy of the same size whose pixels differ, as after JPEG compression.
+        """
+        stated, landmarks = self.result.image, self.result.landmarks
+        name, size = image.name or "the image", f"{image.width} x {image.height}"
+        if stated.width and (stated.width, stated.height) != (image.width, image.height):
+            raise InputError(f"it is for an image of {stated.width} x {stated.height}, but {name} is {size}")
+        if same_picture and stated.is_same(image) is False:
+            raise InputError(f"it was made for {stated.name or 'one picture'}, and the given {name} is another")
+        if self.world is not None and landmarks:
+            pixels = image.to_pixels(self.world)
+            if np.ptp(image.to_world(pixels) - self.world, axis=0).max() > 0.5 * np.ptp(self.world, axis=0).max():
+                raise InputError(f"its points lie in another plane than {name}")
+            landmarks = tuple(replace(each, x=x, y=y) for each, (x, y) in zip(landmarks, pixels.tolist(), strict=True))
+        inside = [-1 < each.x < (image.width or 0) and -1 < each.y < (image.height or 0) for each in landmarks]
+        if len(inside) > 2 and sum(inside) < len(inside) / 2:
+            raise InputError(f"most of its points lie outside the image: {name} is {size}")
+        return replace(self.result, landmarks=landmarks)
 
 
 def read_annotation(path: Path) -> Annotation:
@@ -56,69 +73,83 @@ def read_annotation(path: Path) -> Annotation:
         if suffix == ".json":
             return _from_json(json.loads(path.read_bytes()))
         if suffix == ".fcsv":
-            return Annotation(_result(fcsv_points(path)), in_pixels=False)
+            return _from_markups(fcsv_markups(path))
         if suffix == ".txt":
-            return Annotation(_result(isbi_points(path)))
+            return _from_points(isbi_points(path))
         if suffix == ".dcm":
-            return Annotation(_from_report(path))
-        if suffix in SUFFIXES:
-            return Annotation(_result(*read_landmark_csv(path)))
-        raise InputError("landmarks are read from .json, .mrk.json, .fcsv, .csv, .tsv, .txt and .sr.dcm files")
+            return _from_report(path)
+        if suffix not in SUFFIXES:
+            raise InputError("landmarks are read from .json, .mrk.json, .fcsv, .csv, .tsv, .txt and .sr.dcm files")
+        return _from_markups(table_markups(path)) if is_markups_table(path) else _from_points(*read_landmark_csv(path))
 
 
-def _from_report(path: Path) -> CephResult:
+def _from_report(path: Path) -> Annotation:
     from monai_dental.io.dicom_sr import read_report  # highdicom takes a second to import.
 
     results = list(read_report(pydicom.dcmread(path)).values())
     if len(results) != 1:
         raise InputError(f"the report has landmarks on {len(results)} images, not on one")
-    return replace(results[0], measurements=())
+    return Annotation(replace(results[0], measurements=()))
 
 
 def _from_json(content: Any) -> Annotation:
     if not isinstance(content, dict) or not content.keys() & {"markups", "shapes", "landmarks"}:
         raise InputError("the JSON has no landmarks, markups or shapes")
     if "markups" in content:
-        image = markup_geometry(content)
-        annotation = Annotation(_result(markup_points(content), image), in_pixels=False)
-        return Annotation(annotation.pixels(image.pixel_shape)) if image else annotation
+        return _from_markups(json_markups(content))
     if "shapes" in content:
-        return Annotation(
-            _result(labelme_points(content), ImageInfo(content.get("imageWidth"), content.get("imageHeight")))
-        )
+        return _from_points(labelme_points(content), ImageInfo(content.get("imageWidth"), content.get("imageHeight")))
     if any("symbol" in each for each in content["landmarks"]):
-        return Annotation(_result(aariz_points(content)))
-
-    result_json.check_version(content)
-    placed = [each for each in content["landmarks"] if (each["x"], each["y"]) != (None, None)]
-    result = _result([(each["id"], each["x"], each["y"]) for each in placed], result_json.image_info(content))
-    landmarks = tuple(
-        replace(
-            landmark, radius95=each.get("radius95") and float(each["radius95"]), doubtful=each.get("doubtful") is True
-        )
-        for landmark, each in zip(result.landmarks, placed, strict=True)
-    )
-    model: Mapping[str, str] = content.get("model") or {}
-    return Annotation(
-        replace(
-            result,
-            landmarks=landmarks,
-            model=ModelInfo(model["name"], model["version"]) if model else None,
-            sex=content.get("sex"),
-            corrections=result_json.corrections(content),
-        )
-    )
+        return _from_points(aariz_points(content))
+    return _checked(parse_result(content | {"measurements": (), "analyses": ()}))
 
 
-def _result(points: Points, image: ImageInfo | None = None) -> CephResult:
-    ids = landmark_ids(str(label) for label, _, _ in points)
+def _from_markups(markups: Sequence[Markup]) -> Annotation:
+    world = np.reshape([each.position for each in markups], (-1, 3))
+    ids, notes = landmark_ids(each.label for each in markups), [each.note for each in markups]
+    if noted := next(filter(None, notes), None):
+        pixels = parse_result(noted | {"landmarks": ()}).image.to_pixels(world).round(4).tolist()
+        points = [note.get("point", {}) for note in notes]
+        landmarks = [
+            # A point that was added or renamed is a person's, wherever it lies.
+            (point if point.get("id") == id_ else {"placed_by": "person" if any(points) else None})
+            | {"id": each.label, "x": x, "y": y}
+            for each, id_, point, (x, y) in zip(markups, ids, points, pixels, strict=True)
+        ]
+        return _checked(parse_result(noted | {"landmarks": landmarks}))
+    flat, planar = own_plane(world)
+    result = _from_points([(each.label, x, y) for each, (x, y) in zip(markups, flat.tolist(), strict=True)]).result
+    if not planar:
+        result = replace(result, warnings=(*result.warnings, "The points share no plane, and are projected onto one."))
+    return Annotation(result, world[np.isin(ids, [each.id for each in result.landmarks])])
+
+
+def _from_points(points: Points, image: ImageInfo | None = None) -> Annotation:
+    landmarks = tuple(Landmark(str(label), "", float(x), float(y)) for label, x, y in points)
+    return _checked(CephResult(image or ImageInfo(), None, landmarks))
+
+
+def _checked(result: Any) -> Annotation:
+    """Give each point its id in place of its label, and leave out those that only stand for a missing one."""
+    labels = [each.id for each in result.landmarks]
+    ids = landmark_ids(labels)
     if repeated := [id_ for id_, count in Counter(ids).items() if count > 1]:
-        label = str(points[ids.index(repeated[0])][0])
+        label = labels[ids.index(repeated[0])]
         raise InputError(
             f"the landmark {label}{'' if label in repeated else f' ({repeated[0]})'} is given more than once"
         )
-    positions = np.array([point[1:] for point in points], dtype=float).tolist()
-    landmarks = tuple(
-        Landmark(id_, LANDMARK_NAMES.get(id_, id_), x, y) for id_, (x, y) in zip(ids, positions, strict=True)
+    named = zip(result.landmarks, ids, strict=True)
+    landmarks = [replace(each, id=id_, name=LANDMARK_NAMES.get(id_, id_)) for each, id_ in named]
+    missing = _placeholders(landmarks)
+    warnings = (f"Left out as not placed, for lying at the origin: {', '.join(missing)}.",) if missing else ()
+    kept = tuple(each for each in landmarks if each.id not in missing)
+    return Annotation(replace(result, landmarks=kept, warnings=warnings))
+
+
+def _placeholders(landmarks: Sequence[Landmark]) -> list[str]:
+    """The points at (0, 0) or (-1, -1), unless the file measures from sella or nasion, with others to both sides."""
+    at_origin = [each.id for each in landmarks if each.x == each.y and each.x in (0, -0.5, -1)]
+    around = any(
+        min(each) < -1 and max(each) > 0 for each in zip(*((each.x, each.y) for each in landmarks), strict=True)
     )
-    return CephResult(image or ImageInfo(), None, landmarks)
+    return [] if around and at_origin in (["S"], ["N"]) else at_origin

@@ -1,6 +1,7 @@
 """The DICOM image that a result refers to, and what our DICOM objects have in common."""
 
 import hashlib
+import logging
 import uuid
 from datetime import datetime
 from pathlib import Path
@@ -15,8 +16,11 @@ from pydicom.valuerep import DSfloat
 from monai_dental import __version__
 from monai_dental.anatomy.results import Spacing
 from monai_dental.errors import InputError
+from monai_dental.io.dicom_attributes import mend_attributes, passed_over
 from monai_dental.io.files import reading
 from monai_dental.io.images import image_stem, read_image
+
+logger = logging.getLogger(__name__)
 
 MANUFACTURER = "monai_dental"
 EQUIPMENT: dict[str, Any] = {
@@ -44,6 +48,8 @@ def read_source(path: Path, spacing: Spacing | None = None, modality: str | None
         return wrap_image(path, spacing, modality)
     with reading(path, "DICOM"):
         source = pydicom.dcmread(path, stop_before_pixels=True)
+        for keyword, text in mend_attributes(source).items():
+            logger.warning("%s: %s", path, passed_over(keyword, text))
         source.decode()
         for keyword in ("StudyInstanceUID", "SeriesInstanceUID", "SOPInstanceUID", "SOPClassUID"):
             if not source.get(keyword):

@@ -1,5 +1,6 @@
 """An image as the rest of the package sees it, whatever file it came from."""
 
+import hashlib
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,18 +15,26 @@ MAX_MEGAPIXELS = 150
 
 @dataclass(frozen=True)
 class Image:
-    """8-bit ``pixels``, (H, W) or RGB (H, W, 3), as a viewer shows them. ``spacing_mm`` is (x, y)."""
+    """8-bit ``pixels``, (H, W) or RGB (H, W, 3), as a viewer shows them. The rest is as in ``ImageInfo``.
+
+    Attributes:
+        warnings: what in the file was passed over.
+    """
 
     pixels: np.ndarray
     spacing_mm: Spacing | None = None
     spacing_source: str | None = None
     pixel_aspect: float = 1.0
+    life_size: bool = False
+    name: str | None = None
+    sha256: str | None = None
+    warnings: tuple[str, ...] = ()
 
     @property
     def info(self) -> ImageInfo:
-        return ImageInfo(
-            self.pixels.shape[1], self.pixels.shape[0], self.spacing_mm, self.spacing_source, self.pixel_aspect
-        )
+        fingerprint = hashlib.sha256(np.atleast_3d(self.pixels)[::3, ::3, 0].tobytes()).hexdigest()[:16]
+        geometry = (self.pixels.shape[1], self.pixels.shape[0], self.spacing_mm, self.spacing_source, self.pixel_aspect)
+        return ImageInfo(*geometry, self.name, self.sha256, fingerprint, self.life_size)
 
 
 def check_size(width: int, height: int) -> None:
@@ -34,12 +43,18 @@ def check_size(width: int, height: int) -> None:
         raise InputError(f"the image has {width} x {height} pixels; the limit is {MAX_MEGAPIXELS} megapixels")
 
 
-def to_8_bits(values: np.ndarray) -> np.ndarray:
-    """Spread deeper values over 0..255. The outermost 0.05 % at each end, such as dead pixels, are clipped."""
+def to_8_bits(values: np.ndarray, shown: np.ndarray | None = None) -> np.ndarray:
+    """Spread deeper values over 0..255. The outermost 0.05 % at each end, such as dead pixels, are clipped.
+
+    Args:
+        shown: where the picture is. Padding around it has no say in the range.
+    """
     if values.dtype == np.uint8:
         return values
-    values = np.nan_to_num(values.astype(np.float32), copy=False, posinf=0, neginf=0)
-    low, high = np.percentile(values[::3, ::3], [0.05, 99.95])
+    exact = np.promote_types(values.dtype, np.float32)  # Float32 would round 32-bit integers.
+    values = np.nan_to_num(values.astype(exact), copy=False, posinf=0, neginf=0)
+    sample = values[::3, ::3] if shown is None or not shown[::3, ::3].any() else values[::3, ::3][shown[::3, ::3]]
+    low, high = np.percentile(sample, [0.05, 99.95])
     values -= low
     values *= 255 / (high - low) if high > low else 0
     return values.clip(0, 255, out=values).round(out=values).astype(np.uint8)

@@ -1,6 +1,7 @@
 """The one image reader, for both tasks, in training and inference."""
 
 import warnings
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from pydicom.misc import is_dicom
 from monai_dental.io import dicom, nifti, nrrd, raster
 from monai_dental.io.files import reading
 from monai_dental.io.image import Image
+from monai_dental.io.ledger import file_digest
 
 _READERS = {
     **dict.fromkeys(raster.SUFFIXES, raster.read_raster),
@@ -36,4 +38,5 @@ def read_image(path: str | PathLike[str]) -> Image:
     """Read an image as a viewer shows it, with its spacing if the file has a real one. Raises ``InputError``."""
     path = Path(path)
     with reading(path, "an image"), warnings.catch_warnings(action="ignore"):  # Decoders warn of harmless quirks.
-        return (dicom.read_dicom if is_dicom(path) else _READERS.get(_suffix(path), raster.read_raster))(path)
+        image = (dicom.read_dicom if is_dicom(path) else _READERS.get(_suffix(path), raster.read_raster))(path)
+        return replace(image, name=path.name, sha256=file_digest(path))

@@ -37,48 +37,64 @@ def write_result(result: Result, path: Path) -> None:
         temporary.write_text(json.dumps(result_content(result), indent=1) + "\n", encoding="utf-8")
 
 
+def is_result(path: Path) -> bool:
+    """Whether a file is one of our JSONs, edited or not. Their fields may have been sorted."""
+    try:
+        if not (path.name.endswith(".json") and path.is_file() and path.stat().st_size < 1e6):
+            return False
+        data = path.read_bytes()
+    except OSError:
+        return False
+    return b'"format_version"' in data and (b'"landmarks"' in data or b'"teeth"' in data) and b'"image"' in data
+
+
 def read_result(path: str | PathLike[str]) -> Result:
     """Read a result that ``save`` or a command wrote as JSON. The mask of a teeth result is a file of its own."""
     with reading(Path(path), "a result"):
-        content = json.loads(Path(path).read_bytes())
-        check_version(content)
-        image, warnings = image_info(content), tuple(content.get("warnings", ()))
-        model = content["model"] and _build(ModelInfo, content["model"])
-        doubts = {name: content.get(name) for name in ("uncertainty", "refusal")}
-        if "teeth" in content:
-            teeth = tuple(_build(Tooth, tooth) for tooth in content["teeth"])
-            view = Jaw(content["jaw"]), content["mirrored"], content["quarter_turns"]
-            return TeethResult(image, model, *view, teeth, warnings, **doubts)
-        return CephResult(
-            image,
-            model,
-            tuple(_build(Landmark, each) for each in content["landmarks"]),
-            tuple(_build(Measurement, each) for each in content.get("measurements", ())),
-            tuple(
-                _build(Analysis, {**each, "comparisons": [_build(Comparison, row) for row in each["comparisons"]]})
-                for each in content.get("analyses", ())
-            ),
-            content.get("sex"),
-            corrections(content),
-            warnings,
-            **doubts,
-        )
+        return parse_result(json.loads(Path(path).read_bytes()))
 
 
-def check_version(content: dict[str, Any]) -> None:
+def parse_result(content: dict[str, Any]) -> Result:
+    """A result from its JSON, which a person may have edited, or typed with no more than the landmarks."""
     if float(content.get("format_version", FORMAT_VERSION)) > FORMAT_VERSION:
         raise InputError(f"it has format version {content['format_version']}; upgrade monai_dental to read it")
+    image, warnings = _image(content.get("image") or {}), tuple(content.get("warnings") or ())
+    model = _build(ModelInfo, content["model"]) if content.get("model") else None
+    doubts = {name: content.get(name) for name in ("uncertainty", "refusal")}
+    if "teeth" in content:
+        teeth = tuple(_build(Tooth, tooth) for tooth in content["teeth"])
+        view = Jaw(content["jaw"]), content["mirrored"], content["quarter_turns"]
+        return TeethResult(image, _build(ModelInfo, content["model"]), *view, teeth, warnings, **doubts)
+    return CephResult(
+        image,
+        model,
+        tuple(_landmark(each) for each in content["landmarks"] if (each["x"], each["y"]) != (None, None)),
+        tuple(_build(Measurement, each) for each in content.get("measurements") or ()),
+        tuple(
+            _build(Analysis, {**each, "comparisons": [_build(Comparison, row) for row in each["comparisons"]]})
+            for each in content.get("analyses") or ()
+        ),
+        content.get("sex"),
+        _build(Corrections, content.get("corrections") or {}),
+        warnings,
+        **doubts,
+    )
 
 
-def image_info(content: dict[str, Any]) -> ImageInfo:
-    image = content.get("image") or {}
-    width, height = (image.get(side) and int(image[side]) for side in ("width", "height"))
-    info = ImageInfo(width, height, pixel_aspect=float(image.get("pixel_aspect") or 1))
-    return info.calibrated(image.get("spacing_mm"), source=image.get("spacing_source") or "user")
+def _landmark(fields: dict[str, Any]) -> Landmark:
+    id_, radius = str(fields["id"]), fields.get("radius95")
+    typed = {"id": id_, "x": float(fields["x"]), "y": float(fields["y"]), "radius95": radius and float(radius)}
+    landmark = _build(Landmark, {"name": id_, **fields, **typed, "doubtful": fields.get("doubtful") is True})
+    return landmark.as_a_persons() if landmark.proposed and not landmark.is_at(landmark.proposed) else landmark
 
 
-def corrections(content: dict[str, Any]) -> Corrections:
-    return _build(Corrections, content.get("corrections") or {})
+def _image(fields: dict[str, Any]) -> ImageInfo:
+    typed = {side: fields.get(side) and int(fields[side]) for side in ("width", "height")}
+    typed |= {"pixel_aspect": float(fields.get("pixel_aspect") or 1), "spacing_mm": None, "spacing_source": None}
+    typed["placement"] = fields.get("placement") and tuple(map(tuple, fields["placement"]))
+    info = _build(ImageInfo, fields | typed)
+    info = info.calibrated(fields.get("spacing_mm"), source=fields.get("spacing_source") or "user")
+    return replace(info, life_size=info.life_size or fields.get("life_size") is True)
 
 
 def _build(kind: Any, values: dict[str, Any]) -> Any:

@@ -2,10 +2,12 @@
 
 import csv
 import io
+import math
 import re
 import unicodedata
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice, product
 from pathlib import Path
 
 import charset_normalizer
@@ -14,6 +16,7 @@ from monai_dental.errors import InputError
 from monai_dental.io.files import replacing
 
 MAX_MEGABYTES = 20
+_MOST_TITLE_LINES, _MOST_COLUMNS, _LONGEST_NUMBER = 500, 500, 64
 _BLANKS = {"", "-", "\N{EM DASH}", "na", "n/a", "#n/a", "nan", "null", "none"}
 # A number whose last mark cannot be separating thousands.
 _DECIMAL_MARK = re.compile(
@@ -29,9 +32,10 @@ _DECIMAL_MARK = re.compile(
 def read_text(path: Path) -> str:
     if path.stat().st_size > MAX_MEGABYTES * 1e6:
         raise InputError(f"the file is larger than {MAX_MEGABYTES} MB")
-    # Left to choose among all encodings, the library takes some short UTF-8 files for Korean or Russian.
-    text = charset_normalizer.from_path(path, threshold=1, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    return unicodedata.normalize("NFKC", str(text or ""))
+    found = charset_normalizer.from_path(path, threshold=math.inf, cp_isolation=["utf_8", "utf_16", "cp1252"])
+    # The library's ranking is a guess. What is valid UTF-8 is UTF-8.
+    text = min(found, key=lambda match: "utf_8" not in match.could_be_from_charset, default="")
+    return unicodedata.normalize("NFKC", str(text))
 
 
 class Numbers:
@@ -44,7 +48,8 @@ class Numbers:
 
     @staticmethod
     def _bare(cell: str) -> str:
-        return re.sub(r"[\s'\u2019]", "", cell).replace("\N{MINUS SIGN}", "-").replace("\N{EN DASH}", "-")
+        text = re.sub(r"[\s'\u2019]", "", cell).replace("\N{MINUS SIGN}", "-").replace("\N{EN DASH}", "-")
+        return text if len(text) <= _LONGEST_NUMBER else "too long"
 
     def __call__(self, cell: str, where: str) -> float | None:
         """The cell's number, or None if it is blank. ``where`` goes into the error message."""
@@ -60,16 +65,21 @@ class Numbers:
         elif "," in text and "." in text:
             text = text.replace(min(",.", key=text.rindex), "")
         if not re.fullmatch(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d{1,2})?", text):
-            raise InputError(f"{where}: {cell!r} is not a number")
+            raise InputError(f"{where}: {cell[:_LONGEST_NUMBER]!r} is not a number")
         return float(text.replace(",", "."))
 
 
 @dataclass(frozen=True)
 class Row:
-    """A table's row. A column that the table lacks reads as blank."""
+    """A table's row. A column that the table lacks reads as blank.
+
+    Attributes:
+        others: the cells of the columns that were not asked for, by their headings.
+    """
 
     line: int
     cells: Mapping[str, str]
+    others: Mapping[str, str]
     numbers: Numbers
 
     def text(self, column: str) -> str:
@@ -80,7 +90,19 @@ class Row:
 
 
 def _fold(heading: str) -> str:
-    return re.sub(r"[\W_]", "", re.sub(r"[(\[](px|pixels?)[)\]]", "", heading.casefold()))
+    return re.sub(r"[\W_]", "", heading.casefold())
+
+
+def _places(header: Sequence[str], columns: Mapping[str, Sequence[str]]) -> dict[str, list[int]]:
+    """Where each column stands under its best heading. A remark in brackets counts only if it is a unit of length."""
+    whole = [_fold(cell) for cell in header]
+    bare = [_fold(re.sub(r"[(\[](?!\s*([mc\u03bc]m|in)\b).*", "", cell, flags=re.IGNORECASE)) for cell in header]
+    places = {}
+    for key, names in columns.items():
+        for name, headings in product((key, *names), (whole, bare)):
+            if key not in places and _fold(name) in headings:
+                places[key] = [place for place, heading in enumerate(headings) if heading == _fold(name)]
+    return places
 
 
 def read_table(path: Path, columns: Mapping[str, Sequence[str]], required: Collection[str]) -> list[Row]:
@@ -92,27 +114,22 @@ def read_table(path: Path, columns: Mapping[str, Sequence[str]], required: Colle
     text = read_text(path)
     for separator in ",;\t|":
         reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
-        for header in reader:
-            headings = [_fold(cell) for cell in header]
-            named = {
-                key: [_fold(name) for name in (key, *others) if _fold(name) in headings]
-                for key, others in columns.items()
-            }
-            if not all(named[key] for key in required):
+        for header in islice(reader, _MOST_TITLE_LINES):
+            places = _places(header[:_MOST_COLUMNS], columns)
+            if not places.keys() >= set(required):
                 continue
-            if twice := [key for key, names in named.items() if names and headings.count(names[0]) > 1]:
+            if twice := [key for key, found in places.items() if len(found) > 1]:
                 raise InputError(f"line {reader.line_num}: there is more than one column {twice[0]}")
-            places = {key: headings.index(names[0]) for key, names in named.items() if names}
-            lines = {}
+            keys, lines = {found[0]: key for key, found in places.items()}, {}
             for row in reader:
                 if any(cell.strip() for cell in row[len(header) :]):
                     raise InputError(f"line {reader.line_num} has more cells than the header; quote a decimal comma")
                 if any(cell.strip() for cell in row) and row != header and not row[0].startswith(("#", "```")):
-                    lines[reader.line_num] = {
-                        key: row[place].strip() for key, place in places.items() if place < len(row)
-                    }
-            numbers = Numbers((cell for cells in lines.values() for cell in cells.values()), separator == ",")
-            return [Row(line, cells, numbers) for line, cells in lines.items()]
+                    cells = dict(enumerate(map(str.strip, row[: len(header)])))
+                    asked = {key: cells.pop(place, "") for place, key in keys.items()}
+                    lines[reader.line_num] = asked, {header[place]: cell for place, cell in cells.items()}
+            numbers = Numbers((cell for asked, _ in lines.values() for cell in asked.values()), separator == ",")
+            return [Row(line, *cells, numbers) for line, cells in lines.items()]
     raise InputError(f"no line names the columns {', '.join(required)}")
 
 

@@ -10,6 +10,7 @@ from monai_dental.anatomy.teeth import jaw_of
 from monai_dental.errors import InputError
 from monai_dental.io.coco import coco_image_names, read_coco_mask
 from monai_dental.io.files import reading
+from monai_dental.io.labelmaps import read_labelmap
 from monai_dental.io.labelme import labelme_mask
 from monai_dental.io.masks import read_mask
 
@@ -24,6 +25,14 @@ def read_tooth_label(path: Path, image_name: str, image: ImageInfo) -> np.ndarra
         else:
             mask = labelme_mask(json.loads(path.read_bytes()))
         check_tooth_label(mask, image_name, image)
+    return mask
+
+
+def read_saved_mask(path: Path, image: ImageInfo) -> np.ndarray:
+    """The FDI mask in any of the files that a teeth result is saved as."""
+    with reading(path, "a mask"):
+        mask = read_mask(path) if path.suffix.lower() == ".png" else read_labelmap(path, image)
+        check_tooth_label(mask, image.name or "the image", image)
     return mask
 
 

@@ -36,10 +36,7 @@ def read_label(task: str, path: Path, image: ImageInfo, params: Mapping[str, Any
 
 def placed_landmarks(annotation: Annotation, image: ImageInfo) -> CephResult:
     """The landmarks in an image's pixels, analysed, and without anything that a model said about them."""
-    stated = annotation.result.image
-    if stated.width and (stated.width, stated.height) != (image.width, image.height):
-        raise InputError(f"it is for an image of {stated.width} x {stated.height}, not {image.width} x {image.height}")
-    placed = annotation.pixels(image.pixel_shape).landmarks
+    placed = annotation.on_image(image).landmarks
     landmarks = tuple(Landmark(each.id, each.name, round(each.x, 3), round(each.y, 3)) for each in placed)
     return add_analysis(CephResult(image, None, landmarks))
 

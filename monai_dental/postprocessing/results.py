@@ -13,7 +13,7 @@ from monai_dental.analysis.cephalometry import add_analysis
 from monai_dental.analysis.dentition import DOUBTFUL_BELOW, list_teeth
 from monai_dental.analysis.norms import load_norms
 from monai_dental.anatomy.landmarks import HEAD_EXTENT_MM, LANDMARK_NAMES
-from monai_dental.anatomy.results import CephResult, Landmark, ModelInfo, Result, TeethResult
+from monai_dental.anatomy.results import CephResult, Landmark, ModelInfo, Result, TeethResult, forced_warning
 from monai_dental.anatomy.teeth import Jaw, fdi_of
 from monai_dental.errors import RefusedError
 from monai_dental.inferers.arch import ArchPrediction
@@ -42,8 +42,8 @@ class _Resultd(Transform):
         if cause and not data.get("force"):
             return {**data, "result": RefusedError(f"{cause}; --force overrides this", data["path"])}
         result = self._result(data)
-        forced = (f"Forced, although {cause}. Do not rely on this result.",) if cause else ()
-        result = replace(result, warnings=forced + result.warnings, image_path=Path(data["path"]), refusal=cause)
+        warnings = (*forced_warning(cause), *data.get("warnings", ()), *result.warnings)
+        result = replace(result, warnings=warnings, image_path=Path(data["path"]), refusal=cause)
         return {**data, "result": result}
 
     def _refusal(self, prediction: Any) -> str | None:
@@ -87,7 +87,8 @@ class CephResultd(_Resultd):
         doubtful = outside | (radii * mm > self.doubtful_above_mm)
         rows = zip(self.landmarks, points.round(2).tolist(), radii.round(2).tolist(), doubtful.tolist(), strict=True)
         landmarks = tuple(
-            Landmark(id_, LANDMARK_NAMES.get(id_, id_), x, y, radius, flag) for id_, (x, y), radius, flag in rows
+            Landmark(id_, LANDMARK_NAMES.get(id_, id_), x, y, radius, flag, "model", (x, y))
+            for id_, (x, y), radius, flag in rows
         )
         # One device's films are of one size and its patients' heads are not, so the film is the better ruler here.
         if not (source.spacing_mm or prediction.corrections.margins_cropped):

@@ -5,12 +5,14 @@ import re
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 
 from monai_dental.errors import InputError
-from monai_dental.io.files import replacing
+from monai_dental.io.ledger import Ledger
 from monai_dental.io.masks import write_mask
 from monai_dental.io.scans import read_scan
 from monai_dental.rendering.cast import Cast
@@ -36,7 +38,8 @@ def render_scans(
 ) -> Iterator[list[Entry] | InputError]:
     """Render each named scan, and yield its datalist entries or the reason that it could not be read.
 
-    A view depends only on the seed, the scan's name and the view's number.
+    A view depends only on the seed, the scan's name and the view's number. A scan whose files would replace edited
+    ones, or anybody else's, is not rendered.
     """
 
     def render(name: str) -> list[Entry] | InputError:
@@ -44,14 +47,18 @@ def render_scans(
             cast = Cast.posed(read_scan(scans[name]))
         except InputError as error:
             return error
+        images, labels = (Ledger(output_dir / folder / name) for folder in ("images", "labels"))
+        for ledger, suffix in product((images, labels), (f"_{index:03d}" for index in range(views))):
+            if not ledger.may_write(path := ledger.file(suffix + (".jpg" if ledger is images else ".png"))):
+                return InputError(
+                    "it was edited or is not ours, so its scan is not rendered; choose another folder", path
+                )
         entries = []
         for index in range(views):
             rng = np.random.default_rng([seed, zlib.crc32(name.encode()), index])
             picture, mask = render_view(cast, options, rng, backdrops)
-            image, label = f"images/{name}_{index:03d}.jpg", f"labels/{name}_{index:03d}.png"
-            with replacing(output_dir / image) as temporary:
-                picture.save(temporary, quality=95)
-            write_mask(mask, output_dir / label)
+            image = f"images/{images.write(f'_{index:03d}.jpg', partial(picture.save, quality=95)).name}"
+            label = f"labels/{labels.write(f'_{index:03d}.png', partial(write_mask, mask)).name}"
             entries.append({"image": image, "label": label, "patient": patient_of(scans[name]), "jaw": cast.jaw})
         return entries
 
@@ -61,8 +68,10 @@ def render_scans(
 
 def write_datalist(
     entries: Sequence[Entry], path: Path, validation_patients: int, same_patient: Sequence[Sequence[str]] = ()
-) -> None:
+) -> Path:
     """Write a MONAI datalist that holds the last patients out, though never more than half of them.
+
+    Returns its path, which is another if somebody's own list is in the way.
 
     Args:
         same_patient: groups of names that are one person, who then goes by the group's first name.
@@ -75,5 +84,5 @@ def write_datalist(
         "training": [entry for entry in entries if entry["patient"] not in held_out],
         "validation": [entry for entry in entries if entry["patient"] in held_out],
     }
-    with replacing(path) as temporary:
-        temporary.write_text(json.dumps(datalist, indent=1), encoding="utf-8")
+    text = json.dumps(datalist, indent=1)
+    return Ledger(path.with_suffix("")).write(path.suffix, lambda file: file.write_text(text, encoding="utf-8"))

@@ -25,6 +25,8 @@ def ceph_page(result: CephResult, name: str, pixels: np.ndarray | None) -> Page:
     page = Page("Cephalometric analysis", name, facts, result.model)
 
     notes = [(warning, ALERT) for warning in result.warnings[:6]]
+    if moved := [each.id for each in result.landmarks if each.placed_by == "person"]:
+        notes.append((f"Placed by a person, and shown in blue: {', '.join(moved)}.", INK))
     if any(each.radius95 for each in result.landmarks):
         key = (
             "A circle holds the true point 95 % of the time on films like those the model was trained on. Bars show "
@@ -58,7 +60,8 @@ def _draw_table(page: Page, result: CephResult) -> None:
             Rectangle((_LEFT - 1, y - step / 2), WIDTH - MARGIN - _LEFT + 1, step, color="#eef2f5", lw=0)
         )
         page.text(_LEFT, y, title[:40], size, weight="bold")
-        page.text(WIDTH - MARGIN - 1, y, population[:70], size - 0.5, color=MUTED, ha="right", style="italic")
+        remarks = [population[:70], *dict.fromkeys(f"* {row.note}" for row in rows if row.note)]
+        page.text(WIDTH - MARGIN - 1, y, "   ".join(remarks), size - 0.5, color=MUTED, ha="right", style="italic")
         for row in rows:
             y += step
             # The benchmark's bands are not clinical norms, so a value outside them raises no alarm.
@@ -84,7 +87,7 @@ def _draw_row(
     page.text(_NORMAL, y, shown(*row.normal), size - 0.5, ha="center")
     low, high = measurement.interval95 or (measurement.value,) * 2
     finding = f"({row.finding})" if any(low < bound < high for bound in row.normal) else str(row.finding)
-    page.text(_FINDING, y, finding[:28], size - 0.5, color=colour)
+    page.text(_FINDING, y, finding[:28] + ("*" if row.note else ""), size - 0.5, color=colour)
 
     def place(value: float) -> float:
         assert row.normal

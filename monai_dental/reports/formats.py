@@ -25,3 +25,10 @@ WRAPPED_IMAGE = ".image.dcm"
 
 CEPH_DEFAULTS = ("json", "png", "pdf", "mrk")
 TEETH_DEFAULTS = ("json", "mask", "png", "pdf", "nrrd", "nifti")
+
+#: The files of a result in which a person can correct it.
+LANDMARK_SUFFIXES = tuple(CEPH_FORMATS[name] for name in ("json", "mrk", "points"))
+MASK_SUFFIXES = tuple(TEETH_FORMATS[name] for name in ("mask", "nrrd", "nifti"))
+
+#: How our reports are signed.
+SOFTWARE = "monai_dental"

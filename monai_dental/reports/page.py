@@ -1,8 +1,9 @@
 """What both reports share: the sheet, its text, and saving it."""
 
 import textwrap
-import warnings
+import unicodedata
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -10,27 +11,31 @@ from typing import Any
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.font_manager import fontManager
+from matplotlib.font_manager import findfont, fontManager, get_font
+from matplotlib.text import Text
 
 from monai_dental.anatomy.results import NOTICE, ModelInfo
 from monai_dental.io.files import replacing
+from monai_dental.reports.formats import SOFTWARE
 
 WIDTH, HEIGHT, MARGIN = 297, 210, 10  # A4 landscape, in mm.
 INK, MUTED, RULE, ALERT, GOOD = "#1b2733", "#66727f", "#d5dbe1", "#b4370f", "#2e7d5b"
-SOFTWARE = "monai_dental"
-_WIDE_FONTS = (
-    "Noto Sans CJK SC",
-    "Noto Sans CJK JP",
-    "Microsoft YaHei",
-    "PingFang SC",
-    "WenQuanYi Zen Hei",
-    "Arial Unicode MS",
-)
 
 
 @cache
-def _fonts() -> list[str]:
-    return ["DejaVu Sans", *(name for name in _WIDE_FONTS if name in fontManager.get_font_names())]
+def _fonts() -> tuple[list[str], set[int]]:
+    """Matplotlib's own font and ours for Chinese, Japanese and Korean, and the characters that they have."""
+    fontManager.addfont(wide := Path(__file__).with_name("fonts") / "wqy-microhei.ttc")
+    fontManager.ttflist += [replace(each, weight=700) for each in fontManager.ttflist if each.fname == str(wide)]
+    fonts = [get_font(path) for path in (findfont("DejaVu Sans"), wide)]
+    return [font.family_name for font in fonts], {code for font in fonts for code in font.get_charmap()}
+
+
+def lettering(text: str) -> dict[str, Any]:
+    """Matplotlib's arguments for text as it is: ``$`` starts no formula, and what no font has is spelt as its code."""
+    families, known = _fonts()
+    shown = "".join(each if ord(each) in known and each.isprintable() else f"<U+{ord(each):04X}>" for each in text)
+    return {"text": shown, "family": families, "parse_math": False}
 
 
 class Page:
@@ -41,14 +46,8 @@ class Page:
         self.canvas = self.figure.add_axes((0, 0, 1, 1), xlim=(0, WIDTH), ylim=(HEIGHT, 0))
         self.canvas.set_axis_off()
         self.text(MARGIN, 12, title, 15, weight="bold")
-        printable = "".join(character if character.isprintable() else "?" for character in name)
-        self.text(
-            WIDTH - MARGIN,
-            12,
-            printable if len(name) <= 60 else f"{printable[:28]}...{printable[-28:]}",
-            11,
-            ha="right",
-        )
+        name = unicodedata.normalize("NFC", name)  # macOS stores a Korean name letter by letter.
+        self.text(WIDTH - MARGIN, 12, name if len(name) <= 50 else f"{name[:23]}...{name[-23:]}", 11, ha="right")
         self.text(MARGIN, 18.5, "   \N{MIDDLE DOT}   ".join(facts), 8, color=MUTED)
         self.rule(MARGIN, WIDTH - MARGIN, 22)
         self.rule(MARGIN, WIDTH - MARGIN, HEIGHT - 10)
@@ -57,9 +56,8 @@ class Page:
         self.text(WIDTH - MARGIN, HEIGHT - 7, made_by, 7.5, color=MUTED, ha="right")
 
     def text(self, x: float, y: float, text: str, size: float, **style: Any) -> None:
-        """Write text as it is: a ``$`` starts no formula."""
         style = {"color": INK, "va": "center_baseline", **style}
-        self.canvas.text(x, y, text, size=size, family=_fonts(), parse_math=False, **style)
+        self.canvas.add_artist(Text(x, y, size=size, clip_on=False, **lettering(text), **style))
 
     def rule(self, left: float, right: float, y: float) -> None:
         self.canvas.plot([left, right], [y, y], color=RULE, linewidth=0.6)
@@ -86,6 +84,5 @@ class Page:
         options: dict[str, Any] = {"metadata": {"Creator": SOFTWARE}}
         if path.suffix == ".png":
             options = {"metadata": {"Software": SOFTWARE}, "pil_kwargs": {"compress_level": 3}}
-        with replacing(path) as temporary, warnings.catch_warnings(), matplotlib.rc_context({"pdf.fonttype": 42}):
-            warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
+        with replacing(path) as temporary, matplotlib.rc_context({"pdf.fonttype": 42}):
             self.figure.savefig(temporary, dpi=170, facecolor="white", **options)

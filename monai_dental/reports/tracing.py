@@ -10,8 +10,9 @@ from matplotlib.transforms import Affine2D
 
 from monai_dental.analysis.measurements import faces_left, with_midpoints
 from monai_dental.anatomy.results import CephResult
+from monai_dental.reports.page import lettering
 
-POINT, DOUBTFUL = "#ffe14d", "#ff8f70"
+POINT, DOUBTFUL, MOVED = "#ffe14d", "#ff8f70", "#7df9ff"
 _FILM = LinearSegmentedColormap.from_list("film", ["black", "#cfcfcf"])  # Lines must show on the densest bone.
 _OUTLINE = [withStroke(linewidth=1.8, foreground="black")]
 #: Each line's ends, colour, and how far it runs past each end, as a share of its length.
@@ -75,23 +76,23 @@ def draw_tracing(axes: Axes, result: CephResult, pixels: np.ndarray | None) -> N
     if {"LIT", "UIT"} <= points.keys() and points["LIT"].real > points["UIT"].real:
         angles = angles | _REVERSE_OVERJET_ANGLES
     for each, place in zip(result.landmarks, places, strict=True):
-        colour, angle = DOUBTFUL if each.doubtful else POINT, np.radians(angles.get(each.id, 0))
+        colour = MOVED if each.placed_by == "person" else DOUBTFUL if each.doubtful else POINT
+        angle = np.radians(angles.get(each.id, 0))
         if each.radius95:
             radius = each.radius95 * min(result.image.pixel_shape)
             axes.add_patch(Circle(place, radius, fill=False, edgecolor=colour, linewidth=0.7))
         # Above the labels, so that none hides a neighbour's point.
         axes.plot(*place, "o", color=colour, markersize=2.8, markeredgecolor="black", markeredgewidth=0.4, zorder=4)
         axes.annotate(
-            each.id[:12] + "?" * each.doubtful,
-            place,
-            (8 * np.cos(angle), -11 * np.sin(angle)),
+            xy=place,
+            xytext=(8 * np.cos(angle), -11 * np.sin(angle)),
             textcoords="offset points",
             ha={-1: "right", 0: "center", 1: "left"}[round(np.cos(angle))],
             va="center",
             size=7.5,
             color=colour,
             path_effects=_OUTLINE,
-            parse_math=False,
+            **lettering(each.id[:12] + "?" * each.doubtful),
         )
     if result.image.spacing_mm:
         x, y = high[0] - 0.06 * half[0], high[1] - 0.06 * half[1]

@@ -37,6 +37,7 @@ class LoadDentalImaged(Transform):
             "path": str(data["image"]),
             "image": torch.from_numpy(pixels).permute(2, 0, 1),
             "source": source,
+            "warnings": image.warnings,
             "spacing": torch.tensor(source.spacing_mm or (np.nan, np.nan), dtype=torch.float64),
         }
 

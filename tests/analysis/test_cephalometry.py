@@ -207,3 +207,55 @@ def test_an_unlikely_spacing_and_doubtful_points_are_flagged():
     ).warnings
     assert "360 mm" in warnings[0]
     assert warnings[1].endswith(": S.")
+
+
+@given(st.lists(st.sampled_from([1, 5, 40, 250]), min_size=len(HEAD), max_size=len(HEAD)))
+def test_every_interval_holds_its_value(radii):
+    landmarks = tuple(replace(each, radius95=radius) for each, radius in zip(head().landmarks, radii, strict=True))
+    for each in add_analysis(replace(head(), landmarks=landmarks)).measurements:
+        assert each.interval95[0] <= each.value <= each.interval95[1]
+
+
+def test_a_very_wide_radius_leaves_its_finding_open():
+    landmarks = tuple(replace(each, radius95=150 if each.id in ("S", "Go") else 2) for each in head().landmarks)
+    found = {each.id: each for each in add_analysis(replace(head(), landmarks=landmarks)).measurements}
+    assert found["bjork-sum"].interval95[0] < 390 < 402 < found["bjork-sum"].interval95[1]
+
+
+@pytest.mark.parametrize("pair", [("S", "N"), ("Po", "Or"), ("Go", "Me"), ("ANS", "PNS"), ("UIA", "UIT"), None])
+def test_a_head_that_cannot_be_one_is_flagged(pair):
+    on_a_line = {id_: (7 * index, 3 * index) for index, id_ in enumerate(HEAD, 1)}
+    points = HEAD | {pair[0]: HEAD[pair[1]], pair[1]: HEAD[pair[0]]} if pair else on_a_line
+    assert "cannot be a head's" in add_analysis(head(points)).warnings[0]
+    assert add_analysis(head(), "f").warnings == ()
+
+
+def test_no_real_head_is_flagged(shared):
+    for path in (shared / "isbi2015").glob("400_*/0*.txt"):
+        assert "cannot be" not in " ".join(analyze(path).warnings), path
+
+
+def test_mcnamaras_norms_shrink_for_a_life_size_film():
+    def comparison(image):
+        (analysis,) = (
+            each for each in add_analysis(replace(head(), image=image), "f").analyses if each.name == "McNamara"
+        )
+        return next((row.normal, row.note) for row in analysis.comparisons if row.id == "Co-Gn")
+
+    image = head().image
+    assert comparison(image) == ((114.9, 125.5), "enlargement unknown")
+    assert comparison(image.calibrated(ruler=(0, 0, 10, 0, 10))) == ((106.39, 116.2), "norm at life size")
+    assert rows(add_analysis(head()))["Downs", "FMA"][0] == (18.7, 25.1)
+
+
+@pytest.mark.parametrize("heading", ["Sex (M/F)", "Gender [f, m]", "sex m/f"])
+def test_a_norm_for_one_sex_is_not_used_for_the_other(heading, tmp_path):
+    (tmp_path / "n.csv").write_text(f"measurement;{heading};Mean (deg);SD\nSNA;F;70;2\n")
+    found = [rows(add_analysis(head(), sex, load_norms(tmp_path / "n.csv")))["Steiner", "SNA"][0] for sex in "fm"]
+    assert found == [(68, 72), (80, 84)]
+
+
+def test_a_column_of_sexes_under_another_name_is_an_error(tmp_path):
+    (tmp_path / "n.csv").write_text("measurement,Geschlecht,mean,sd\nSNA,F,70,2\n")
+    with pytest.raises(InputError, match="'Geschlecht' seems to give the sex"):
+        load_norms(tmp_path / "n.csv")

@@ -4,12 +4,17 @@ import shutil
 import subprocess
 import sys
 
+import pydicom
 import pytest
 
 from monai_dental import read_result, save
 from monai_dental.analysis.cephalometry import add_analysis
 from monai_dental.cli.options import spacing
+from monai_dental.io.dicom_source import wrap_image
+from monai_dental.io.files import find_files
 from tests.generated import head
+from tests.image_forms import malformed
+from tests.needs import program
 
 
 def table(path):
@@ -31,7 +36,7 @@ def test_a_clinics_folder(command, film, arch, tmp_path):
     assert [line.split(": ")[0] for line in errors.splitlines()] == [
         str(clinic / name) for name in ("cut.jpg", "empty.dcm", "photo.jpg")
     ]
-    written = {path.relative_to(results).as_posix() for path in results.rglob("*.*")}
+    written = {path.relative_to(results).as_posix() for path in find_files(results, bool)}
     assert written == {
         "summary.csv",
         *(stem + suffix for stem in ("=a", "2024/b") for suffix in (".json", ".png", ".pdf", ".mrk.json")),
@@ -54,7 +59,7 @@ def test_a_clinics_folder(command, film, arch, tmp_path):
 
 def test_teeth_writes_every_format(command, arch, tmp_path):
     assert command("teeth", arch, "-o", tmp_path)[0] == 0
-    assert {path.name.removeprefix(arch.stem) for path in tmp_path.iterdir()} == {
+    assert {path.name.removeprefix(arch.stem) for path in find_files(tmp_path, bool)} == {
         *(".json", ".mask.png", ".png", ".pdf", ".seg.nrrd", ".mask.nii.gz", "summary.csv")
     }
     assert [int(row["fdi"]) for row in table(tmp_path / "summary.csv")] == [
@@ -62,13 +67,46 @@ def test_teeth_writes_every_format(command, arch, tmp_path):
     ]
 
 
-def test_analyze_gives_one_answer_from_each_kind_of_file_and_keeps_its_inputs(command, tmp_path):
+def test_analyze_gives_one_answer_from_each_kind_of_file(command, tmp_path):
     expected = add_analysis(head(spacing=(0.9, 1.1)))
-    inputs = {path: path.read_bytes() for path in save(expected, tmp_path / "a", ["json", "mrk", "points"])}
-    assert command("analyze", tmp_path, "-o", tmp_path, "--formats", "json")[0] == 0
-    outputs = set(tmp_path.iterdir()) - inputs.keys()
-    assert [read_result(path).measurements for path in outputs] == [expected.measurements] * 3
-    assert all(path.read_bytes() == content for path, content in inputs.items())
+    for path in save(expected, tmp_path / "a", ["json", "mrk", "points"]):
+        assert command("analyze", path, "-o", tmp_path / f"of {path.name}", "--formats", "json")[0] == 0
+        assert read_result(tmp_path / f"of {path.name}" / "a.json").measurements == expected.measurements
+
+
+def test_odd_dicom_attributes_cost_no_result(command, film, tmp_path):
+    dataset = wrap_image(film)
+    odd = {"PixelSpacing": "0,2\\0,2", "PatientSex": "U", "PatientBirthDate": "00000000", "StudyDate": "2026.01.31"}
+    odd |= {"StudyTime": "25h", "PatientAge": "12", "PatientWeight": "40,5", "ImagerPixelSpacing": "?"}
+    malformed(dataset, **odd).save_as(tmp_path / "a.dcm")
+    assert command("ceph", tmp_path / "a.dcm", "-o", tmp_path, "--formats", "json,dcm")[0] == 0
+    result, report = read_result(tmp_path / "a.json"), pydicom.dcmread(tmp_path / "a.sr.dcm")
+    assert result.image.spacing_mm == (0.2, 0.2)
+    assert "ImagerPixelSpacing is malformed" in result.warnings[0]
+    assert (report.PatientSex, report.PatientBirthDate, report.StudyDate) == ("", "", "20260131")
+    checked = subprocess.run([program("dciodvfy"), tmp_path / "a.sr.dcm"], capture_output=True, text=True)
+    assert "Error" not in checked.stderr
+
+
+def test_a_looping_link_does_not_end_the_batch(command, film, tmp_path):
+    shutil.copy(film, tmp_path / "a.jpg")
+    for name in ("loop.jpg", "loop"):
+        (tmp_path / name).symlink_to(name)
+    status, output, errors = command(
+        "ceph", tmp_path / "loop.jpg", tmp_path, "-o", tmp_path / "out", "--formats", "json"
+    )
+    assert (status, "1 done, 1 failed" in output) == (1, True)
+    assert errors.startswith(f"{tmp_path / 'loop.jpg'}: ")
+
+
+def test_evaluate_says_when_it_scores_training_images(command, shared, tmp_path):
+    isbi = shared / "isbi2015"
+    cases = [{"image": f"{isbi}/images/{n}.jpg", "label": f"{isbi}/400_senior/{n}.txt"} for n in ("001", "140")]
+    (tmp_path / "datalist.json").write_text(before := json.dumps({"test": cases}))
+    output = command("evaluate", "ceph", tmp_path, "--fast", "-o", tmp_path / "datalist.json")[1]
+    assert "trained on 1 of these 2 images" in output
+    assert (tmp_path / "datalist.json").read_text() == before
+    assert json.loads((tmp_path / "datalist.new.json").read_text())["warnings"]
 
 
 @pytest.mark.parametrize(

@@ -49,7 +49,7 @@ def test_aariz(tmp_path):
 
 def test_a_point_is_the_mean_of_the_raters_who_placed_it(tmp_path):
     dicom(np.zeros((9, 9), np.uint8), PixelSpacing=[0.5, 0.25]).save_as(tmp_path / "a.dcm", enforce_file_format=True)
-    write_labelme(tmp_path / "one" / "a.json", [("S", (2, 2)), ("N", (6, 6))])
+    write_labelme(tmp_path / "one" / "a.json", [("S", (2, 2)), ("N", (6, 6))], (9, 9))
     put(
         tmp_path / "two" / "a.mrk.json",
         json.dumps({"markups": [{"controlPoints": [{"label": "S", "position": [1, 1, 0]}]}]}),
@@ -61,7 +61,7 @@ def test_a_point_is_the_mean_of_the_raters_who_placed_it(tmp_path):
 def test_labels_pair_with_the_nearest_image_of_their_name(tmp_path):
     for patient, x in (("p1", 1), ("p2", 2)):
         put(tmp_path / patient / "ceph.png", (9, 9))
-        write_labelme(tmp_path / patient / "ceph.json", [("S", (x, 0))])
+        write_labelme(tmp_path / patient / "ceph.json", [("S", (x, 0))], (9, 9))
     cases = landmark_cases(tmp_path, ["S"])
     assert [case["label"][0, 0] for case in cases] == [1, 2]
     assert len({case["patient"] for case in cases}) == 2
@@ -89,3 +89,14 @@ def test_folds_hold_out_each_patient_once_and_whole():
 def test_data_sets_are_mixed_by_their_shares():
     cases = [{"dataset": 0}] * 990 + [{"dataset": 1}] * 10
     assert np.mean([index >= 990 for index in mixing_sampler(cases, [0.7, 0.3], 5000)]) == pytest.approx(0.3, abs=0.04)
+
+
+def test_a_label_for_another_image_size_is_named(tmp_path):
+    put(tmp_path / "a.png", (100, 110))
+    write_labelme(tmp_path / "a.json", [("S", (30, 30))], (200, 220))
+    with pytest.raises(InputError, match=r"a\.json: .*200 x 220.*100 x 110"):
+        landmark_cases(tmp_path, ["S"])
+    (tmp_path / "a.json").unlink()
+    put(tmp_path / "a.csv", "id,x,y\nS,600,600\nN,1300,500\nMe,1200,1680\n")
+    with pytest.raises(InputError, match="outside the image"):
+        landmark_cases(tmp_path, ["S"])

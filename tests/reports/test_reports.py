@@ -15,10 +15,9 @@ from monai_dental.anatomy.teeth import TOOTH_NAMES, Jaw
 from monai_dental.io.files import replacing
 from monai_dental.io.images import read_image
 from monai_dental.reports.ceph import ceph_page
-from monai_dental.reports.inputs import gather_inputs
-from monai_dental.reports.outputs import output_stems
-from monai_dental.reports.summary import summary_rows, write_summary
+from monai_dental.reports.inputs import gather_inputs, output_stems
 from monai_dental.reports.teeth import teeth_page
+from monai_dental.results.summary import summary_rows, write_summary
 from tests.generated import HEAD, head, toy_mask
 
 
@@ -40,6 +39,11 @@ def test_any_name_is_harmless_and_the_pdf_is_one_page(tmp_path):
     assert len(re.findall(rb"/Type /Page\b", pdf.read_bytes())) == 1
     assert read_image(png).info.width > 1900
     assert gather_inputs([tmp_path], tmp_path) == {}
+
+
+def test_every_script_is_legible():
+    shown = texts(ceph_page(add_analysis(head()), "\u5f20\u4e09 \u304b \ud55c \u0416 \u0e01", None))
+    assert "\u5f20\u4e09 \u304b \ud55c \u0416 <U+0E01>" in shown
 
 
 def test_the_page_names_every_point_and_nothing_runs_off_it():
@@ -97,7 +101,7 @@ def test_names_stay_text_in_the_spreadsheet_and_numbers_stay_numbers(tmp_path):
     assert found[0]["Pog-Nperp (mm)"] == "-2.0"
 
 
-def test_outputs_land_on_neither_inputs_nor_each_other(tmp_path):
+def test_outputs_do_not_land_on_each_other(tmp_path):
     names = {
         "a.jpg": "a",
         "A.bmp": "A",
@@ -108,7 +112,7 @@ def test_outputs_land_on_neither_inputs_nor_each_other(tmp_path):
         "y/d.jpg": "d",
     }
     stems = output_stems({tmp_path / name: Path(stem) for name, stem in names.items()}, tmp_path, [".png", ".mask.png"])
-    assert [stem.name for stem in stems.values()] == ["a.jpg", "A.bmp", "b.png", "c", "c.mask.tif", "d.jpg", "d.jpg-2"]
+    assert [stem.name for stem in stems.values()] == ["a.jpg", "A.bmp", "b", "c", "c.mask.tif", "d.jpg", "d.jpg-2"]
 
 
 def test_save_will_not_overwrite_the_image(tmp_path):

@@ -1,13 +1,19 @@
 """One spreadsheet for a whole batch."""
 
-from collections.abc import Sequence
+import csv
+import re
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from monai_dental.analysis.measurements import FORMULAS
 from monai_dental.anatomy.results import CephResult, Result
+from monai_dental.io.files import find_files
+from monai_dental.io.ledger import Ledger
+from monai_dental.io.result_json import is_result
 from monai_dental.io.tables import write_table
+from monai_dental.results.unrecorded import stored_result
 
-SUMMARY = "summary.csv"
+SUMMARY = re.compile(r"summary(\.new\d*)?\.csv")
 SummaryRow = dict[str, object]
 
 
@@ -37,3 +43,22 @@ def write_summary(rows: Sequence[SummaryRow], path: Path) -> None:
     order = {heading: index for index, heading in enumerate([*map(_heading, FORMULAS), "doubtful", "warnings"])}
     header = sorted(dict.fromkeys(key for row in rows for key in row), key=lambda key: order.get(key, -1))
     write_table(header, rows, path)
+
+
+def summary_ledger(folder: Path) -> Ledger:
+    return Ledger(folder / "summary", _unedited)
+
+
+def _unedited(stem: Path) -> Iterator[Path]:
+    """A summary without a record is ours if each row says what a result in its folder says."""
+    if not (path := Path(f"{stem}.csv")).is_file():
+        return
+
+    def cells(row: dict) -> frozenset:
+        return frozenset((key, str(value)) for key, value in row.items() if key != "file" and value not in (None, ""))
+
+    results = filter(None, map(stored_result, find_files(stem.parent, is_result)))
+    known = {cells(row) for result in results for row in summary_rows("", result)}
+    rows = list(csv.DictReader(path.read_text("utf-8-sig", "replace").splitlines()))
+    if rows and all(cells(row) in known for row in rows):
+        yield path
