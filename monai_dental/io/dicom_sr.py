@@ -4,7 +4,7 @@ A report's coordinates put the centre of the top-left pixel at (0.5, 0.5).
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 import highdicom as hd
@@ -13,14 +13,16 @@ import pydicom
 from pydicom.sr.codedict import codes
 from pydicom.sr.coding import Code
 
-from monai_dental.anatomy.landmarks import LANDMARK_NAMES, landmark_id
+from monai_dental.anatomy.landmarks import LANDMARK_NAMES, landmark_id, landmark_ids
 from monai_dental.anatomy.results import NOTICE, CephResult, ImageInfo, Landmark, Measurement, ModelInfo
 from monai_dental.errors import InputError
 from monai_dental.io.dicom_source import EQUIPMENT, MANUFACTURER, derived_uid
 
 SCHEME = "99MONAIDENTAL"
 #: OHIF lets users edit only groups with its own tools' tracking identifiers.
-_ARROW, _LENGTH = (f"Cornerstone3DTools@^0.1.0:{tool}" for tool in ("ArrowAnnotate", "Length"))
+_TOOL = "Cornerstone3DTools@^0.1.0:"
+_ARROW, _LENGTH = _TOOL + "ArrowAnnotate", _TOOL + "Length"
+_SCALE = "Scale"
 _PIXELS = Code("{pixels}", "UCUM", "pixels")
 _UNITS = {
     "deg": Code("deg", "UCUM", "degree"),
@@ -56,7 +58,11 @@ def _tails(result: CephResult) -> list[complex]:
 
 
 def build_report(result: CephResult, source: pydicom.Dataset, uid: str, number: int = 1) -> pydicom.Dataset:
-    """One group a landmark, and one with the measurements. All results for one image share a series."""
+    """One group a landmark, and one with the measurements.
+
+    The drafts for one image share a series. A result with a point that a person placed has a series of its own.
+    """
+    draft = all(each.radius95 is not None for each in result.landmarks)
     image = hd.sr.SourceImageForRegion.from_source_image(source)
     model = result.model
     algorithm = hd.sr.AlgorithmIdentification(_ALGORITHM + model.name, model.version) if model else None
@@ -86,7 +92,7 @@ def build_report(result: CephResult, source: pydicom.Dataset, uid: str, number: 
     spacing, corner = result.image.spacing_mm, complex(0.03 * source.Columns, 0.96 * source.Rows)
     length, unit = (10, _UNITS["mm"]) if spacing else (source.Columns // 20, _PIXELS)
     bar = drawn(codes.SCT.Length, length, unit, [corner, corner + length / result.image.pixel_shape[0]])
-    groups.append(group(_LENGTH, "Scale", [bar]))
+    groups.append(group(_LENGTH, _SCALE, [bar]))
     values = [(Code(each.id, SCHEME, each.name), each.value, _UNITS[each.unit]) for each in result.measurements]
     values += [(name, step, _UNITS["mm"]) for name, step in zip(_SPACINGS, spacing or (), strict=False)]
     if values:
@@ -101,11 +107,11 @@ def build_report(result: CephResult, source: pydicom.Dataset, uid: str, number: 
     report = hd.sr.ComprehensiveSR(
         [source],
         hd.sr.MeasurementReport(context, procedure, groups)[0],
-        series_instance_uid=series_uid(source.SOPInstanceUID),
+        series_instance_uid=series_uid(source.SOPInstanceUID if draft else uid),
         series_number=900,
         sop_instance_uid=uid,
         instance_number=number,
-        series_description="Landmarks (draft)",
+        series_description="Landmarks (draft)" if draft else "Landmarks (corrected)",
         **EQUIPMENT,
     )
     report.CodingSchemeIdentificationSequence = [hd.coding_schemes.CodingSchemeIdentificationItem(SCHEME, MANUFACTURER)]
@@ -130,28 +136,48 @@ def _value(item: pydicom.Dataset) -> float:
     return float(measured.get("FloatingPointValue", measured.NumericValue))
 
 
-def read_report(dataset: pydicom.Dataset) -> dict[str, CephResult]:
+def _marks(dataset: pydicom.Dataset, own: Collection[str]) -> Iterator[tuple[str, pydicom.Dataset, str | None]]:
+    """All that was drawn with OHIF's tools: what to call it, its group, and the landmark that it is, if any."""
+    arrows = []
+    for group in _items(dataset, "CONTAINER", codes.DCM.MeasurementGroup):
+        tool = _text(group, codes.DCM.TrackingIdentifier)
+        findings = [each.ConceptCodeSequence[0] for each in _items(group, "CODE", codes.DCM.Finding)]
+        text = (_text(group, codes.DCM.Comment) or next((str(each.CodeMeaning) for each in findings), "")).strip()
+        if tool == _ARROW:
+            ours = any(each.CodingSchemeDesignator == SCHEME and each.get("CodeValue") == text for each in findings)
+            arrows.append((group, text, ours or text in own))
+        elif tool.startswith(_TOOL) and (tool, text) != (_LENGTH, _SCALE):
+            name = tool.removeprefix(_TOOL)
+            yield f"the {name} {text!r}" if text else f"an unnamed {name}", group, None
+    texts = [text for _, text, _ in arrows]
+    ids = map(landmark_id, texts) if any(ours for *_, ours in arrows) else landmark_ids(texts)
+    for (group, text, ours), id_ in zip(arrows, ids, strict=True):
+        landmark = text if ours else id_ if id_ in LANDMARK_NAMES else None
+        yield f"the arrow {text!r}" if text else "an arrow without text", group, landmark
+
+
+def unused_marks(dataset: pydicom.Dataset, own: Collection[str] = ()) -> list[str]:
+    """What somebody drew that ``read_report`` does not take for a landmark, in words."""
+    return list(dict.fromkeys(name for name, _, landmark in _marks(dataset, own) if landmark is None))
+
+
+def read_report(dataset: pydicom.Dataset, own: Collection[str] = ()) -> dict[str, CephResult]:
     """The landmarks on each image, by its UID, from our reports and from OHIF's.
 
-    An arrow is a landmark if its text names one. Other arrows are somebody's notes, and are passed over.
+    An arrow is a landmark if its text names one, or one of a model's ``own``. A warning names all other marks.
     """
     landmarks: dict[str, dict[str, Landmark]] = defaultdict(dict)
-    for group in _items(dataset, "CONTAINER", codes.DCM.MeasurementGroup):
-        if _text(group, codes.DCM.TrackingIdentifier) != _ARROW:
-            continue
-        findings = [each.ConceptCodeSequence[0] for each in _items(group, "CODE", codes.DCM.Finding)]
-        text = _text(group, codes.DCM.Comment) or next((str(each.CodeMeaning) for each in findings), "")
-        ours = any(each.CodingSchemeDesignator == SCHEME and each.get("CodeValue") == text for each in findings)
-        if not (ours or ((text := landmark_id(text)) in LANDMARK_NAMES)):
+    for _, group, id_ in _marks(dataset, own):
+        if id_ is None:
             continue
         places = [each for value in _items(group, "NUM") for each in _items(value, "SCOORD")]  # Not its text's place.
         place = min(places, key=lambda each: each.GraphicType != "POINT")
         found = landmarks[str(next(_items(place, "IMAGE")).ReferencedSOPSequence[0].ReferencedSOPInstanceUID)]
-        if text in found:
-            raise InputError(f"the landmark {text} is given more than once")
+        if id_ in found:
+            raise InputError(f"the landmark {id_} is given more than once")
         x, y = (round(float(value) - 0.5, 2) for value in place.GraphicData[:2])
         radius = next(map(_value, _items(group, "NUM", _RADIUS)), None)
-        found[text] = Landmark(text, LANDMARK_NAMES.get(text, text), x, y, radius or None)
+        found[id_] = Landmark(id_, LANDMARK_NAMES.get(id_, id_), x, y, radius or None)
 
     units, measurements = {code.value: name for name, code in _UNITS.items()}, []
     for item in _items(dataset, "NUM"):
@@ -163,4 +189,8 @@ def read_report(dataset: pydicom.Dataset) -> dict[str, CephResult]:
     name = _text(dataset, codes.DCM.AlgorithmName).removeprefix(_ALGORITHM)
     model = ModelInfo(name, _text(dataset, codes.DCM.AlgorithmVersion)) if name else None
     image = ImageInfo().calibrated(steps or None, source="report")
-    return {uid: CephResult(image, model, tuple(each.values()), tuple(measurements)) for uid, each in landmarks.items()}
+    warnings = tuple(f"Not used as a landmark: {each}." for each in unused_marks(dataset, own))
+    return {
+        uid: CephResult(image, model, tuple(each.values()), tuple(measurements), warnings=warnings)
+        for uid, each in landmarks.items()
+    }

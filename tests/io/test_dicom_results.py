@@ -10,9 +10,9 @@ import pytest
 from monai_dental import InputError, analyze, read_result, save
 from monai_dental.anatomy.teeth import TOOTH_NAMES
 from monai_dental.io.dicom import write_dicom
-from monai_dental.io.dicom_seg import read_segmentation, tooth_code
+from monai_dental.io.dicom_seg import build_corrected, read_segmentation, tooth_code
 from monai_dental.io.dicom_source import wrap_image
-from monai_dental.io.dicom_sr import read_report
+from monai_dental.io.dicom_sr import build_report, read_report
 from monai_dental.io.images import read_image
 from tests.needs import program
 
@@ -31,6 +31,8 @@ def written(ceph, teeth, film, arch, tmp_path_factory):
     results = ceph.predict(folder / "film.dcm"), teeth.predict(folder / "arch.png")
     for result in results:
         save(result, folder / result.image_path.stem, ["dcm"])
+    photo = pydicom.dcmread(folder / "arch.image.dcm")
+    write_dicom(build_corrected(results[1].mask, results[1].image, photo, "1.2.3"), folder / "corrected.seg.dcm")
     return folder, *results
 
 
@@ -68,11 +70,51 @@ def test_the_segmentation_reads_back_and_refers_to_the_wrapped_image(written):
     assert np.array_equal(by_highdicom[0, ..., 0], result.mask == 11)
 
 
-@pytest.mark.parametrize("name", ["complete.dcm", "film.sr.dcm", "arch.image.dcm", "arch.seg.dcm"])
+@pytest.mark.parametrize("name", ["complete.dcm", "film.sr.dcm", "arch.image.dcm", "arch.seg.dcm", "corrected.seg.dcm"])
 def test_the_validator_finds_no_error(name, written):
     done = subprocess.run([program("dciodvfy"), written[0] / name], capture_output=True, errors="replace")
     assert done.stderr
     assert [line for line in done.stderr.splitlines() if "Error" in line or "Abort" in line] == []
+
+
+def test_a_correction_is_not_filed_with_the_drafts(written):
+    folder, result, teeth = written
+    moved = replace(result, landmarks=(replace(result.landmarks[0], radius95=None), *result.landmarks[1:]))
+    report = build_report(moved, pydicom.dcmread(folder / "complete.dcm"), "1.2.3")
+    segmentation = pydicom.dcmread(folder / "corrected.seg.dcm")
+    for corrected, name, kind in ((report, "film.sr.dcm", "Landmarks"), (segmentation, "arch.seg.dcm", "Teeth")):
+        draft = pydicom.dcmread(folder / name)
+        assert (draft.SeriesDescription, corrected.SeriesDescription) == (f"{kind} (draft)", f"{kind} (corrected)")
+        assert draft.SeriesInstanceUID != corrected.SeriesInstanceUID
+    assert {each.SegmentAlgorithmType for each in segmentation.SegmentSequence} == {"MANUAL"}
+    assert np.array_equal(*read_segmentation(segmentation).values(), teeth.mask)
+
+
+@pytest.mark.parametrize(
+    ("texts", "own", "ids", "unused"),
+    [
+        (["Sella", "sPog", "16", "L1 apex", "L6"], (), ["S", "sPog"], ["16", "L1 apex", "L6"]),
+        (["1", "2", "16", "look here"], (), ["S", "N", "sPog"], ["look here"]),
+        (["S", "Ba", "Pt"], ("S", "Ba"), ["S", "Ba"], ["Pt"]),
+    ],
+)
+def test_arrows_that_name_no_landmark_are_told(texts, own, ids, unused, written):
+    folder, result, _ = written
+    arrows = tuple(replace(each, id=text) for each, text in zip(result.landmarks, texts, strict=False))
+    report = build_report(replace(result, landmarks=arrows), pydicom.dcmread(folder / "complete.dcm"), "1.2.3")
+    for element in report.iterall():
+        if element.keyword == "ConceptCodeSequence":  # OHIF saves an arrow's text without our code.
+            element.value[0].CodingSchemeDesignator = "CORNERSTONEJS"
+    (back,) = read_report(report, own).values()
+    assert [each.id for each in back.landmarks] == ids
+    assert back.warnings == tuple(f"Not used as a landmark: the arrow '{text}'." for text in unused)
+
+
+def test_two_segments_are_not_merged_into_one_tooth(written):
+    segmentation = pydicom.dcmread(written[0] / "arch.seg.dcm")
+    segmentation.SegmentSequence[1].SegmentLabel = "tooth 11"
+    with pytest.raises(InputError, match="two segments are named 11"):
+        read_segmentation(segmentation)
 
 
 def test_each_tooth_has_a_code_of_its_own():
