@@ -1,25 +1,11 @@
 // The worklist page. Whatever the server sends is shown as text, never as markup.
+import { ask, element, sentence } from './page.js';
+
 const $ = selector => document.querySelector(selector);
 const client = (localStorage.client ??= String(Math.random()));
 const MOST_ROWS = 200;
-let list = { images: [], rejected: [] };
+let list = { images: [], rejected: [], landmarks: {} };
 const drawn = new Map();
-
-async function ask(method, path, body) {
-  const headers = body && { 'Content-Type': 'application/json' };
-  const response = await fetch(path, { method, headers, body: JSON.stringify(body) }).catch(() => {
-    throw new Error('the server is not answering');
-  });
-  const content = await response.json().catch(() => ({ detail: response.statusText }));
-  if (!response.ok) throw new Error(content.detail);
-  return content;
-}
-
-function element(tag, properties, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
-}
 
 // Redrawing only what changed keeps the focus, and an open menu open.
 function fill(selector, children) {
@@ -27,8 +13,6 @@ function fill(selector, children) {
   if (drawn.get(selector) !== markup) $(selector).replaceChildren(...children);
   drawn.set(selector, markup);
 }
-
-const sentence = text => `${text[0].toUpperCase()}${text.slice(1)}.`;
 
 function action(work) {
   return async ({ target }) => {
@@ -51,15 +35,28 @@ async function runAndOpen(image, study) {
   location.assign(outcome.viewer);
 }
 
+const patient = row => row.PatientName.replaceAll('^', ' ').trim();
+
+// What a row shows, and so all that a search looks at. The status comes with its notes.
+function texts(row) {
+  const status = row.cause ? `${row.status}: ${row.cause}` : row.status;
+  const state = [[row.notes.length ? `${status}, but:` : status, ...row.notes], [row.uncertainty?.toFixed(2) ?? '']];
+  if (!list.archive) return [[row.image], ...state];
+  const date = row.StudyDate.replace(/(\d{4})(\d\d)(\d\d)/, '$1-$2-$3');
+  return [[patient(row)], [row.PatientID], [date], [row.Modality], ...state];
+}
+
+function note(text) {
+  const link = text.includes('landmark') ? element('a', { href: '#names' }, 'Accepted names') : '';
+  return element('p', { className: 'note' }, text, link);
+}
+
 function cells(row) {
-  const state = [row.cause ? `${row.status}: ${row.cause}` : row.status, row.uncertainty?.toFixed(2) ?? ''];
-  if (!list.archive) return [[row.image], ...state.map(text => [text])];
+  const shown = texts(row).map(([text, ...notes]) => [text, ...notes.map(note)]);
+  if (!list.archive) return shown;
   const onclick = action(() => runAndOpen(row.image, row.StudyInstanceUID));
   const run = element('button', { onclick, value: row.image, disabled: row.status === 'labelled' }, 'Run the model');
-  const name = row.PatientName.replaceAll('^', ' ').trim();
-  const date = row.StudyDate.replace(/(\d{4})(\d\d)(\d\d)/, '$1-$2-$3');
-  const texts = [name, row.PatientID, date, row.Modality, ...state];
-  return [...texts.map(text => [text]), [run, element('a', { href: row.viewer }, 'Open')]];
+  return [...shown, [run, element('a', { href: row.viewer }, 'Open')]];
 }
 
 function draw() {
@@ -67,22 +64,26 @@ function draw() {
   titles.push('Status', 'Uncertainty', ...(list.archive ? [''] : []));
   fill('thead', [element('tr', {}, ...titles.map(title => element('th', {}, title)))]);
   const wanted = $('#search').value.trim().toLowerCase();
-  const text = row => Object.values(row).join(' ').replaceAll('^', ' ').toLowerCase();
-  const rows = list.images.filter(row => text(row).includes(wanted));
+  const rows = list.images.filter(row => texts(row).flat().join(' ').toLowerCase().includes(wanted));
   const line = row => element('tr', {}, ...cells(row).map(cell => element('td', {}, ...cell)));
   fill('tbody', rows.slice(0, MOST_ROWS).map(line));
   const labelled = list.images.filter(row => row.status === 'labelled').length;
   const more = rows.length > MOST_ROWS ? ` The first ${MOST_ROWS} are shown; search for others.` : '';
-  $('#count').textContent = `${list.images.length} images, ${labelled} labelled.${more}`;
+  const noted = list.images.filter(row => row.notes.length).length;
+  const unused = noted ? `, ${noted} with work that is not used` : '';
+  $('#count').textContent = `${list.images.length} images, ${labelled} labelled${unused}.${more}`;
+  const name = ([id, text]) => element('li', {}, element('b', {}, id), text === id ? '' : ` ${text}`);
+  fill('#names', Object.entries(list.landmarks).map(name));
+  $('details').hidden = !list.archive || list.task !== 'ceph';
   $('#next').hidden = $('#refresh').hidden = !list.archive;
 }
 
 function faults() {
-  const patient = study => list.images.find(row => row.StudyInstanceUID === study)?.PatientName ?? study;
+  const whose = study => list.images.filter(row => row.StudyInstanceUID === study).map(patient)[0] ?? study;
   return [
-    list.fault && `${sentence(list.fault)} Nothing is lost, and work goes on when it is back.`,
+    list.fault && `${sentence(list.fault)} Until it is back, saving in OHIF fails: keep open any tab with edits.`,
     list.archive && !list.ohif && 'OHIF is not installed. Run: monai-dental install-ohif',
-    ...list.rejected.map(({ study, cause }) => `The correction for ${patient(study)} is not used: ${cause}.`),
+    ...list.rejected.map(({ study, cause }) => `The correction for ${whose(study)} is not used: ${cause}.`),
   ].filter(Boolean);
 }
 
@@ -118,6 +119,8 @@ $('#train').onclick = action(async () => void (await ask('POST', `/train/${list.
 $('#cancel').onclick = action(async () => void (await ask('DELETE', '/train/')));
 $('#versions').onchange = action(async ({ value }) => void (await ask('POST', `/versions/${value}`)));
 $('#search').oninput = draw;
+$('tbody').onclick = ({ target }) => void ($('details').open ||= target.hash === '#names');
+$('details').open = location.hash === '#names';
 for (;;) {
   await update();
   await new Promise(resolve => setTimeout(resolve, 3000));

@@ -1,10 +1,9 @@
 """What goes to and from an archive: our results as drafts, and people's corrections as labels."""
 
-import logging
 import re
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
-from dataclasses import replace
+from collections import defaultdict
+from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 from threading import RLock
 from typing import Any
@@ -12,22 +11,20 @@ from urllib.parse import urlencode
 
 import pydicom
 
-from monai_dental.anatomy.results import CephResult, ImageInfo
+from monai_dental.anatomy.results import CephResult
 from monai_dental.errors import InputError
 from monai_dental.io import dicom_seg, dicom_sr
-from monai_dental.io.annotations import Annotation
-from monai_dental.io.dicom_source import MANUFACTURER, derived_uid, read_source
+from monai_dental.io.dicom_source import derived_uid, read_source
+from monai_dental.io.masks import read_mask
+from monai_dental.io.result_json import read_result
 from monai_dental.label.archive_studies import ArchiveStudies
+from monai_dental.label.corrections import Corrections, content_time
 from monai_dental.label.datastore import DentalDatastore
 from monai_dental.label.errors import NotFoundError, UnavailableError
-from monai_dental.label.labels import FINAL
+from monai_dental.label.labels import FINAL, Submission
 from monai_dental.label.scores import Scores
 from monai_dental.label.served import ServedModel
 from monai_dental.label.studies import Entry
-from monai_dental.label.submissions import Label
-from monai_dental.label.workspace import read_state, write_state
-
-logger = logging.getLogger(__name__)
 
 
 class Exchange:
@@ -37,10 +34,9 @@ class Exchange:
         self, studies: ArchiveStudies, datastore: DentalDatastore, served: ServedModel, scores: Scores, path: Path
     ) -> None:
         self.studies, self._datastore, self._served, self._scores = studies, datastore, served, scores
-        self._archive, self._ceph, self._path = studies.archive, datastore.name() == "ceph", path
+        self._archive, self._ceph = studies.archive, datastore.name() == "ceph"
         self._series_uid = dicom_sr.series_uid if self._ceph else dicom_seg.series_uid
-        #: Each SR or SEG that has been read, and why it was rejected if it was.
-        self._seen: dict[str, dict[str, str]] = read_state(path)
+        self.corrections = Corrections(studies, datastore, served.landmarks, path)
         self._series: set[str] = set()
         self._lock = RLock()
 
@@ -52,25 +48,88 @@ class Exchange:
     def has_draft(self, image_id: str) -> bool:
         return self._series_uid(image_id) in self._series
 
-    def rejected(self) -> list[dict[str, str]]:
-        """The corrections that could not become labels, unless a later one for the same study did."""
-        corrections = sorted(filter(None, self._seen.copy().values()), key=lambda each: each["time"])
-        newest = {each["study"]: each for each in corrections}
-        return [each for each in newest.values() if each["cause"]]
-
-    def viewer_url(self, image_id: str, entry: Entry) -> str:
-        """OHIF, opened on an image's newest correction or, failing that, on its draft or the image alone."""
+    def viewer_url(self, image_id: str, entry: Entry, series: str | None = None) -> str:
+        """OHIF, opened on a series or else on an image's label, its draft or the image alone."""
         details, label = entry.details, self._datastore.current(image_id, entry).get(FINAL)
         draft = self._series_uid(image_id) if self.has_draft(image_id) else None
-        series = (label and label.record.get("series")) or draft or details["SeriesInstanceUID"]
-        query = urlencode({"StudyInstanceUIDs": details["StudyInstanceUID"], "initialSeriesInstanceUID": series})
+        series = series or (label and label.record.get("series")) or draft
+        query = urlencode(
+            {
+                "StudyInstanceUIDs": details["StudyInstanceUID"],
+                "initialSeriesInstanceUID": series or details["SeriesInstanceUID"],
+                "image" if series else "initialSOPInstanceUID": image_id,
+            }
+        )
         # The segmentation mode's own protocol would ignore the series.
         return f"/viewer?{query}" if self._ceph else f"/segmentation?{query}&hangingProtocolId=default"
 
+    def open(self, study: str, series: str, image_id: str, rejected: bool) -> dict[str, Any]:
+        """Where OHIF finds the present label of the image that an address was made for, and what to tell the user.
+
+        Args:
+            rejected: prefer a later correction that could not become the label.
+        """
+        with self._lock:
+            images = self.studies.refresh(_study_uid(study))
+            results = self.collect(study)
+            if image_id not in images:
+                image_id = next((id_ for id_ in images if len(images) == 1 or series in self._all_series(id_)), "")
+            if not image_id:
+                return {"viewer": None, "notes": [], "rejected": False}
+            label, unused = self._datastore.current(image_id).get(FINAL), self.corrections.rejected_series(image_id)
+            shown = unused if unused and (rejected or not label) else label and self._shown(image_id, label, results)
+            return {
+                "viewer": self.viewer_url(image_id, self.studies.entry(image_id), shown),
+                "notes": self.corrections.notes().get(image_id, []),
+                "rejected": unused not in (None, shown),
+            }
+
+    def _all_series(self, image_id: str) -> set[str | None]:
+        labels = {each.record.get("series") for each in self._datastore.labels.history(image_id)}
+        return {self.studies.entry(image_id).details["SeriesInstanceUID"], self._series_uid(image_id), *labels}
+
+    def _shown(self, image_id: str, label: Submission, results: Collection[pydicom.Dataset]) -> str:
+        """A series that holds a label and nothing else, since OHIF shows one instance of a series, and all of that.
+
+        A label from Slicer has none, and nor has one that was saved beside others. Those get a copy.
+        """
+        series, instance = label.record.get("series"), label.record.get("instance")
+        alone = [each.SOPInstanceUID for each in results if each.SeriesInstanceUID == series] == [instance]
+        if alone and len(self.corrections.labelled_by(str(instance))) == 1:
+            return str(series)
+        uid = self.corrections.version(image_id)
+        if all(uid != each.SOPInstanceUID for each in results):
+            source = read_source(self.studies.file(image_id))
+            if self._ceph:
+                result = read_result(label.path)
+                assert isinstance(result, CephResult)
+                copy = dicom_sr.build_report(result, source, uid)
+            else:
+                copy = dicom_seg.build_corrected(read_mask(label.path), self._datastore.geometry(image_id), source, uid)
+            self._archive.store([copy])
+        return self._series_uid(uid)
+
+    def save(self, dataset: pydicom.Dataset, sources: Collection[str]) -> dict[str, Any]:
+        """Store a viewer's correction and take it in, unless it would replace what its author has not seen.
+
+        Args:
+            sources: the instances that it was made from, and the versions that its author chose to replace.
+        """
+        with self._lock, self.corrections.noting_failure(dataset):
+            images = self.studies.refresh(study := _study_uid(str(dataset.get("StudyInstanceUID"))))
+            results = self.collect(study)
+            drafts = {
+                id_: {str(each.SOPInstanceUID) for each in results if each.SeriesInstanceUID == self._series_uid(id_)}
+                for id_ in images
+            }
+            correction = self.corrections.read(dataset)
+            self.corrections.check(correction, sources, drafts)
+            self.corrections.stamp(correction)
+            self._archive.store([dataset])
+            return self.corrections.take(correction, checked=True)
+
     def draft_study(self, study: str) -> list[dict[str, Any]]:
-        if not re.fullmatch(r"[0-9]+(\.[0-9]+)*", study) or len(study) > 64:
-            raise InputError("give a Study Instance UID")
-        if not (images := self.studies.refresh(study)):
+        if not (images := self.studies.refresh(_study_uid(study))):
             raise NotFoundError(f"the archive has no study {study} with an image for this model")
         self.collect(study)
         return [self.draft(id_) | {"viewer": self.viewer_url(id_, self.studies.entry(id_))} for id_ in images]
@@ -104,59 +163,25 @@ class Exchange:
         self._series.add(self._series_uid(image_id))
         return "stored"
 
-    def collect(self, study: str | None = None) -> None:
-        """Take in the corrections that are new in the archive, or in one study."""
+    def collect(self, study: str | None = None) -> list[pydicom.Dataset]:
+        """Take in the corrections that are new in the archive, or in one study. Returns all its SRs or SEGs."""
         with self._lock:
             studies = {entry.details["StudyInstanceUID"] for entry in self.studies.images().values()}
-            for instance in self._results(study):
-                if (uid := str(instance.SOPInstanceUID)) not in self._seen and instance.StudyInstanceUID in studies:
+            results, new = self._results(study), defaultdict(list)
+            for each in results:
+                if str(each.SOPInstanceUID) not in self.corrections and each.StudyInstanceUID in studies:
+                    new[each.StudyInstanceUID].append((each.SeriesInstanceUID, each.SOPInstanceUID))
+            for study_uid, instances in new.items():
+                datasets = []
+                for series, instance in instances:
                     with suppress(NotFoundError):
-                        whole = self._archive.retrieve(instance.StudyInstanceUID, instance.SeriesInstanceUID, uid)
-                        self._seen[uid] = self._take(whole)
-                        write_state(self._path, self._seen)
-
-    def _take(self, dataset: pydicom.Dataset) -> dict[str, str]:
-        if not _by_a_person(dataset):
-            return {}
-        time = f"{dataset.get('ContentDate', '')}{dataset.get('ContentTime', '')}"
-        outcome = {"study": str(dataset.StudyInstanceUID), "time": time, "cause": ""}
-        origin = {"instance": str(dataset.SOPInstanceUID), "series": str(dataset.SeriesInstanceUID), "saved": time}
-        labels: Mapping[str, Label] = {}
-        with _noting_rejection(outcome):
-            labels = self._labels(dataset)
-        if labels.keys() - self.studies.images().keys():
-            self.studies.refresh(outcome["study"])
-        for image_id, label in labels.items():
-            earlier = [each.record for each in self._datastore.labels.history(image_id) if "saved" in each.record]
-            if not any(each["instance"] == origin["instance"] or each["saved"] > time for each in earlier):
-                with _noting_rejection(outcome):
-                    self._datastore.submit(image_id, label, origin)
-        return outcome if labels or outcome["cause"] else {}
-
-    def _labels(self, dataset: pydicom.Dataset) -> Mapping[str, Label]:
-        try:
-            if not self._ceph:
-                return dicom_seg.read_segmentation(dataset)
-            found = dicom_sr.read_report(dataset).items()
-            return {uid: Annotation(replace(result, image=ImageInfo())) for uid, result in found}
-        except InputError:
-            raise
-        except Exception as error:  # Any program may have written it, and pydicom raises every kind of exception.
-            raise InputError(f"it cannot be read: {error!r}") from error
+                        datasets.append(self._archive.retrieve(study_uid, series, instance))
+                for dataset in sorted(datasets, key=content_time):
+                    self.corrections.offer(dataset)
+            return results
 
 
-@contextmanager
-def _noting_rejection(outcome: dict[str, str]) -> Iterator[None]:
-    try:
-        yield
-    except UnavailableError:
-        raise
-    except InputError as error:
-        logger.warning("A correction in study %s is not used: %s", outcome["study"], error.cause)
-        outcome["cause"] = error.cause
-
-
-def _by_a_person(dataset: pydicom.Dataset) -> bool:
-    """Neither one of our drafts, nor another program's untouched segmentation. OHIF marks what it saves as manual."""
-    kinds = {each.get("SegmentAlgorithmType") for each in dataset.get("SegmentSequence", ())}
-    return dataset.get("Manufacturer") != MANUFACTURER and kinds != {"AUTOMATIC"}
+def _study_uid(text: str) -> str:
+    if not re.fullmatch(r"[0-9]+(\.[0-9]+)*", text) or len(text) > 64:
+        raise InputError("give a Study Instance UID")
+    return text

@@ -1,12 +1,12 @@
 """The routes that MONAI Label lacks: the worklist, drafts, the model's versions, and live measurements."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Body
 
 from monai_dental.analysis.cephalometry import add_analysis
-from monai_dental.anatomy.landmarks import landmark_ids
+from monai_dental.anatomy.landmarks import LANDMARK_NAMES, landmark_ids
 from monai_dental.anatomy.results import CephResult, Landmark
 from monai_dental.errors import InputError
 from monai_dental.io.result_json import result_content
@@ -20,7 +20,7 @@ from monai_dental.label.studies import Entry
 router = APIRouter(tags=["monai_dental"])
 
 
-def _row(app: DentalApp, image_id: str, entry: Entry) -> dict[str, Any]:
+def _row(app: DentalApp, image_id: str, entry: Entry, notes: Sequence[str]) -> dict[str, Any]:
     score, exchange = app.scores.known(image_id, entry), app.exchange
     states = {
         "labelled": FINAL in app.store.current(image_id, entry),
@@ -34,6 +34,7 @@ def _row(app: DentalApp, image_id: str, entry: Entry) -> dict[str, Any]:
         "status": status,
         "uncertainty": score.uncertainty if score and not score.cause else None,
         "cause": score.cause if score and status == "skipped" else None,
+        "notes": notes,
         "viewer": exchange and exchange.viewer_url(image_id, entry),
         **entry.details,
     }
@@ -42,13 +43,16 @@ def _row(app: DentalApp, image_id: str, entry: Entry) -> dict[str, Any]:
 @router.get("/worklist")
 def worklist(app: App) -> dict[str, Any]:
     """Every image with its state, and what is wrong with the archive, if anything."""
+    notes = app.exchange.corrections.notes() if app.exchange else {}
+    own = {id_: id_ for id_ in app.served.landmarks()}
     return {
         "task": app.options.task,
         "archive": app.exchange is not None,
         "ohif": ohif_folder().is_dir(),
         "fault": app.background.fault,
-        "images": [_row(app, *each) for each in app.store.studies.images().items()],
-        "rejected": app.exchange.rejected() if app.exchange else [],
+        "images": [_row(app, id_, entry, notes.get(id_, [])) for id_, entry in app.store.studies.images().items()],
+        "rejected": app.exchange.corrections.rejected() if app.exchange else [],
+        "landmarks": own | LANDMARK_NAMES if app.options.task == "ceph" else {},
         "training": app.trainer.jobs[-1] if app.trainer.jobs else None,
     }
 
@@ -66,6 +70,14 @@ def store_drafts(app: App, study: str) -> list[dict[str, Any]]:
     if app.exchange is None:
         raise ConflictError("drafts are for a DICOMweb archive; on a folder, use /infer")
     return app.exchange.draft_study(study)
+
+
+@router.post("/worklist/open")
+def open_label(app: App, study: str, series: str = "", image: str = "", rejected: bool = False) -> dict[str, Any]:
+    """OHIF's address for an image's present label, which is stored in the archive first if OHIF could not show it."""
+    if app.exchange is None:
+        raise ConflictError("OHIF is for a DICOMweb archive")
+    return app.exchange.open(study, series, image, rejected)
 
 
 @router.get("/versions")

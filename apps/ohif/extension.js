@@ -1,0 +1,31 @@
+// Our additions to OHIF, as an extension. OHIF waits for this module before it reads its address.
+import { askBeforeLeaving, loadingReport } from './edits.js';
+import { placeNames } from './names.js';
+import { openLabel } from './opening.js';
+import { newSeriesDialog, saveThroughServer } from './saving.js';
+
+await openLabel();
+askBeforeLeaving();
+// The Back button may bring back the page as it was left.
+addEventListener('pageshow', ({ persisted }) => persisted && location.reload());
+
+let entered = false;
+
+export default {
+  id: 'monai_dental',
+  onModeEnter({ commandsManager, extensionManager, servicesManager }) {
+    if (!entered) saveThroughServer(commandsManager, extensionManager);
+    entered = true;
+
+    const { customizationService, displaySetService, segmentationService } = servicesManager.services;
+    const Dialog = customizationService.getCustomization('ohif.createReportDialog');
+    customizationService.setCustomizations({
+      'ohif.createReportDialog': { $set: newSeriesDialog(Dialog, displaySetService) },
+      onBeforeSRHydration: { $set: { value: options => (loadingReport(options.displaySet), placeNames(options)) } },
+    });
+
+    // Choosing a segment goes to the slice nearest to it. Photos have no position, so that would always be the first.
+    segmentationService.jumpToSegmentCenter = (id, index, viewport, alpha, highlight, ...animation) =>
+      highlight && segmentationService.highlightSegment(id, index, viewport, alpha, ...animation);
+  },
+};
