@@ -1,9 +1,10 @@
 """What every reader and writer shares."""
 
+import secrets
+import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from monai_dental.errors import InputError
 
@@ -32,11 +33,14 @@ def reading(path: Path, kind: str) -> Iterator[None]:
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a temporary path with the same name, which becomes ``path`` if the block succeeds."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=path.parent, prefix=".partial-") as folder:
-        temporary = Path(folder, path.name)
-        yield temporary
-        temporary.replace(path)
+    # Not one of tempfile's folders: on Windows, a file that is made in those stays for its owner alone.
+    folder = path.parent / f".partial-{secrets.token_hex(6)}"
+    folder.mkdir(parents=True)
+    try:
+        yield folder / path.name
+        (folder / path.name).replace(path)
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def shipped(name: str) -> Path:
