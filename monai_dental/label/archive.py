@@ -2,16 +2,19 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from typing import Any
 from urllib.parse import urlsplit
 
 import pydicom
 import requests
 from dicomweb_client import DICOMwebClient
+from requests.adapters import HTTPAdapter
 from retrying import RetryError
 
 from monai_dental.errors import InputError
 from monai_dental.label.errors import NotFoundError, UnavailableError
+from monai_dental.label.guard import is_loopback
 
 #: Seconds to connect, and to wait for the next bytes.
 TIMEOUT = (5, 60)
@@ -19,12 +22,25 @@ _HINTS: dict[int | None, str] = {
     **dict.fromkeys((401, 403), "; check MONAI_DENTAL_ARCHIVE_USER and _PASSWORD, or _TOKEN"),
     404: "; check that this is its DICOMweb address",
 }
-_PAGE = 250
+#: Azure refuses a search for more.
+_PAGE = 200
+#: The statuses with which an archive turns down what it was sent, and would again.
+_REFUSALS = (400, 409, 413, 415, 422)
+#: The failure reasons for an instance that it has already: the standard's, and Azure's.
+_DUPLICATE = (0x0111, 45070)
 _FIELDS = ("StudyInstanceUID", "SeriesInstanceUID", "Modality", "PatientName", "PatientID", "StudyDate")
 
 
 def is_url(studies: str) -> bool:
     return studies.lower().startswith(("http://", "https://"))
+
+
+class _Direct(HTTPAdapter):
+    """Goes past the system's proxy, which would get the credentials and cannot reach this computer's loopback."""
+
+    def send(self, request: requests.PreparedRequest, *args: Any, **options: Any) -> requests.Response:
+        options["proxies"] = {}
+        return super().send(request, *args, **options)
 
 
 class Archive:
@@ -40,6 +56,8 @@ class Archive:
         if "@" in parts.netloc:
             raise InputError("give credentials in MONAI_DENTAL_ARCHIVE_USER and _PASSWORD, not in the address")
         self.url, self.session = url.rstrip("/"), requests.Session()
+        if is_loopback(parts.hostname):
+            self.session.mount(f"{parts.scheme}://{parts.netloc}/", _Direct())
         user, password, token = (os.environ.get(f"MONAI_DENTAL_ARCHIVE_{key}") for key in ("USER", "PASSWORD", "TOKEN"))
         if user:
             self.session.auth = (user.encode(), (password or "").encode())  # type: ignore[assignment]
@@ -92,7 +110,21 @@ class Archive:
             return self._client.retrieve_instance(study, series, instance, media_types=(("application/dicom", "*"),))
 
     def store(self, datasets: Sequence[pydicom.Dataset]) -> None:
+        """A refusal is a plain ``InputError``: the archive is working, and may take the next."""
         with self.asking():
-            failed = self._client.store_instances(datasets).get("FailedSOPSequence")
-        if failed:
-            raise InputError(f"the archive did not store it (failure reason {failed[0].get('FailureReason')})")
+            try:
+                causes = _failures(self._client.store_instances(datasets))
+            except requests.HTTPError as error:
+                if error.response is None or error.response.status_code not in _REFUSALS:
+                    raise
+                causes = [f"status {error.response.status_code}"]
+                with suppress(ValueError, TypeError, KeyError, AttributeError):  # The body need not be DICOM's JSON.
+                    if (answer := pydicom.Dataset.from_json(error.response.json())).FailedSOPSequence:
+                        causes = _failures(answer)
+        if causes:
+            raise InputError(f"the archive did not store it ({causes[0]})")
+
+
+def _failures(answer: pydicom.Dataset) -> list[str]:
+    reasons = (each.get("FailureReason") for each in answer.get("FailedSOPSequence", ()))
+    return [f"failure reason {reason}" for reason in reasons if reason not in _DUPLICATE]

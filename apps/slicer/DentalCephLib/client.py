@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 from urllib.error import HTTPError
 from urllib.parse import urlencode
-from urllib.request import Request, urlopen
+from urllib.request import ProxyHandler, Request, build_opener
 
 
 class ServerError(Exception):
@@ -21,6 +21,8 @@ class Client:
         url = url.strip().rstrip("/")
         self.url = url if url.startswith(("http://", "https://")) else f"http://{url}"
         self._headers = {"Authorization": "Basic " + base64.b64encode(f"slicer:{password}".encode()).decode()}
+        # The system's proxy would get the password and the images, even on their way to localhost.
+        self._opener = build_opener(ProxyHandler({}))
 
     def send(
         self, method: str, path: str, query: dict[str, str] | None = None, body: bytes | None = None, kind: str = ""
@@ -28,7 +30,7 @@ class Client:
         headers = {**self._headers, "Content-Type": kind or "application/json"}
         try:
             request = Request(f"{self.url}{path}?{urlencode(query or {})}", body, headers, method=method)
-            with urlopen(request, timeout=180) as response:
+            with self._opener.open(request, timeout=180) as response:
                 return response.read()
         except HTTPError as error:
             explained = error.headers.get_content_type() == "application/json"
