@@ -1,5 +1,6 @@
 """The MONAI Label app. ``apps/monailabel/main.py`` names it."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -35,7 +36,7 @@ class DentalApp(MONAILabelApp):
 
     def __init__(self, app_dir: str, studies: str, conf: Mapping[str, str]) -> None:
         self.options = options = Options.from_conf(conf)
-        archive, folder = (Archive(studies), Path.cwd()) if is_url(studies) else (None, Path(studies).resolve())
+        archive, folder = (Archive(studies), Path.cwd()) if is_url(studies) else (None, Path(os.path.realpath(studies)))
         if not folder.is_dir():
             raise InputError("no such folder", studies)
         if not archive and (options.auto or options.query):

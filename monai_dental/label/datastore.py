@@ -1,6 +1,7 @@
 """MONAI Label's ``Datastore``, on our studies and labels. A label's id is its image's."""
 
 import json
+import re
 import zipfile
 from collections.abc import Callable, Collection, Mapping
 from functools import lru_cache
@@ -37,6 +38,11 @@ def _image_info(path: Path, version: str) -> ImageInfo:
     return read_image(path).info
 
 
+def _portable(name: str) -> str:
+    """A file's name without bytes that are not UTF-8, which a ZIP file cannot hold, or what Windows forbids."""
+    return re.sub(r'[\ud800-\udfff\x00-\x1f<>:"\\|?*]', "_", name)
+
+
 class DentalDatastore(Datastore):
     """
     Args:
@@ -60,8 +66,15 @@ class DentalDatastore(Datastore):
         return {
             tag: each
             for tag, each in self.labels.current(image_id).items()
-            if each.record["image_version"] == version or each.record["image_sha256"] == self.studies.digest(image_id)
+            if each.record["image_version"] == version or each.record["image_sha256"] == self._digest(image_id)
         }
+
+    def _digest(self, image_id: str) -> str | None:
+        """None for a file that cannot be read or has just gone, which must not end a listing of the others."""
+        try:
+            return self.studies.digest(image_id)
+        except (OSError, NotFoundError):
+            return None
 
     def submit(
         self, image_id: str, label: Label, record: Mapping[str, Any], tag: str = FINAL, sent: Path | None = None
@@ -206,7 +219,7 @@ class DentalDatastore(Datastore):
         path, entries = self._workspace / ".cache" / "dataset.zip", []
         with replacing(path) as temporary, zipfile.ZipFile(temporary, "w", strict_timestamps=False) as archive:
             for index, case in enumerate(self.datalist()[:limit_cases]):
-                names = {key: f"{index:05d}/{key}-{Path(case[key]).name}" for key in ("image", "label")}
+                names = {key: f"{index:05d}/{key}-{_portable(Path(case[key]).name)}" for key in ("image", "label")}
                 for key, name in names.items():
                     archive.write(case[key], name)
                 entries.append(case | names)

@@ -1,5 +1,8 @@
 """Errors that answer a request with a status other than 400."""
 
+import errno
+import os
+
 from monai_dental.errors import InputError
 
 
@@ -17,3 +20,20 @@ class UnavailableError(InputError):
     """Something that the server depends on does not answer. The request may be repeated later."""
 
     status = 503
+
+
+class DiskFullError(UnavailableError):
+    status = 507
+
+
+def explained(error: Exception) -> Exception:
+    """The error to answer with. A full disk is named whichever library met it, and whatever that made of it."""
+    cause: BaseException | None = error
+    while cause is not None:
+        if isinstance(cause, OSError) and cause.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            reason = os.strerror(cause.errno or 0).lower()
+            return DiskFullError(f"the server's disk is full ({reason}); make room there, and try again")
+        cause = cause.__cause__ or cause.__context__
+    if isinstance(error, OSError):
+        return UnavailableError(f"the server could not read or write a file: {str(error.strerror or error).lower()}")
+    return error

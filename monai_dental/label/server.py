@@ -1,22 +1,34 @@
 """The web server around the app. Give ``monai_dental.label.server:app`` to MONAI Label as ``--uvicorn_app``."""
 
+import json
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from typing import Any
 
 from monai_dental.label.compat import stock_routes
 
 # isort: split
-from fastapi import Depends, FastAPI, Request
+from fastapi import Depends, FastAPI, Request, Response
+from fastapi.exception_handlers import http_exception_handler
 from fastapi.responses import JSONResponse
 from fastapi.routing import APIRoute
 from monailabel.config import settings
 from monailabel.interfaces.utils.app import app_instance
+from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp
 
 from monai_dental import __version__
 from monai_dental.errors import InputError
 from monai_dental.label import guard, pages, proxy, routes, worklist
+from monai_dental.label.errors import explained
 from monai_dental.label.options import Options
+
+
+class _EscapedJSON(JSONResponse):
+    """In ASCII, which can hold a path whose bytes are not UTF-8."""
+
+    def render(self, content: Any) -> bytes:
+        return json.dumps(content, allow_nan=False, separators=(",", ":")).encode()
 
 
 @asynccontextmanager
@@ -39,6 +51,7 @@ app = FastAPI(
     docs_url=None,  # Both documentation pages would load scripts from the internet.
     redoc_url=None,
     lifespan=_lifespan,
+    default_response_class=_EscapedJSON,
     dependencies=[Depends(routes.check_params)],
 )
 app.add_middleware(_guarded)
@@ -50,5 +63,10 @@ for _router in (guard.router, routes.router, stock_routes(_own), worklist.router
 
 
 @app.exception_handler(InputError)
-def _explain(_: Request, error: InputError) -> JSONResponse:
-    return JSONResponse({"detail": error.cause.encode(errors="replace").decode()}, getattr(error, "status", 400))
+@app.exception_handler(OSError)
+@app.exception_handler(HTTPException)
+async def _explain(request: Request, error: Exception) -> Response:
+    if isinstance(shown := explained(error), HTTPException):
+        return await http_exception_handler(request, shown)
+    cause = shown.cause if isinstance(shown, InputError) else str(shown)
+    return JSONResponse({"detail": cause.encode(errors="replace").decode()}, getattr(shown, "status", 400))

@@ -74,8 +74,18 @@ class FolderStudies(Studies):
     def __init__(self, root: Path, workspace: Path) -> None:
         self._root, self._workspace = root, workspace
         self._ids: dict[str, dict[str, str]] = {"studies": {}, "uploads": {}} | read_state(workspace / "ids.json")
+        self._recorded = self._count()
         self._paths: dict[str, Path] = {}
         self._lock = RLock()
+
+    def _count(self) -> int:
+        return sum(map(len, self._ids.values()))
+
+    def _record(self) -> None:
+        """Write the ids down if there are new ones, also those that an earlier attempt could not write."""
+        if self._count() > self._recorded:
+            write_state(self._workspace / "ids.json", self._ids)
+            self._recorded = self._count()
 
     def _walk(self) -> Iterator[Path]:
         skipped = (self._root / FOLDER, self._root / "labels", self._workspace)
@@ -86,14 +96,14 @@ class FolderStudies(Studies):
     def images(self) -> dict[str, Entry]:
         with self._lock:
             ids, taken = self._ids["studies"], {id_ for each in self._ids.values() for id_ in each.values()}
-            known, paths, entries = len(ids), {}, {}
+            paths, entries = {}, {}
             uploads = {self._workspace / "uploads" / name: id_ for name, id_ in self._ids["uploads"].items()}
             for path in (*self._walk(), *uploads):
                 try:
                     version = _version(path)
                     if not (stem := uploads.get(path) or (path.is_file() and _stem(path, version))):
                         continue
-                except FileNotFoundError:  # It was moved a moment ago.
+                except OSError:  # It was moved a moment ago, or is a link that leads nowhere or in a circle.
                     continue
                 if path in uploads:
                     id_ = uploads[path]
@@ -105,8 +115,7 @@ class FolderStudies(Studies):
                     id_ = ids[name] = next(each for each in choices if each not in taken)
                     taken.add(id_)
                 paths[id_], entries[id_] = path, Entry(version)
-            if len(ids) > known:
-                write_state(self._workspace / "ids.json", self._ids)
+            self._record()
             self._paths = paths
             return entries
 
@@ -132,5 +141,5 @@ class FolderStudies(Studies):
             with replacing(self._workspace / "uploads" / name) as temporary:
                 flush(shutil.copyfile(path, temporary))
             self._ids["uploads"][name] = image_id
-            write_state(self._workspace / "ids.json", self._ids)
+            self._record()
         return image_id
