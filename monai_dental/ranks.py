@@ -29,13 +29,19 @@ def default_device() -> str:
     return f"cuda:{int(os.environ.get('LOCAL_RANK', 0)) % torch.cuda.device_count()}"
 
 
+def own_device(device: str) -> str:
+    """Among several ranks, a bare ``cuda`` stands for this one's GPU. PyTorch would give all of them the first."""
+    return default_device() if device == "cuda" and world_size() > 1 and torch.cuda.is_available() else device
+
+
 def join(device: str = "cpu") -> None:
     """Connect to the other ranks, to exchange what lives on this device."""
     if world_size() > 1 and not dist.is_initialized():
         if on_gpu := torch.device(device).type == "cuda":
-            torch.cuda.set_device(device)
+            torch.cuda.set_device(own_device(str(device)))
+        backend = "nccl" if on_gpu and dist.is_nccl_available() else "gloo"  # Windows has no NCCL.
         # One rank's share of a large batch can take far longer than another's.
-        dist.init_process_group("nccl" if on_gpu else "gloo", timeout=timedelta(hours=24))
+        dist.init_process_group(backend, timeout=timedelta(hours=24))
         atexit.register(dist.destroy_process_group)
 
 

@@ -1,5 +1,6 @@
 """Finding a bundle and reading its configs."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from os import PathLike
@@ -21,7 +22,7 @@ def find_bundle(task: str, bundle: str | PathLike[str] | None = None) -> Path:
         raise InputError(f"the task is ceph or teeth, got {task!r}")
     if bundle is None:
         return shipped("bundles") / BUNDLE_NAMES[task]
-    root = Path(bundle).resolve()
+    root = Path(os.path.realpath(bundle))
     if not (root / "configs" / "metadata.json").is_file():
         raise InputError("not a bundle: it has no configs/metadata.json", bundle)
     if (found := read_config(root, "metadata").get("monai_dental_task")) != task:
@@ -37,10 +38,15 @@ def read_config(root: Path, name: str) -> dict:
 
 def choose_device(device: str | torch.device | None) -> torch.device:
     """The device asked for, checked to be usable; by default a GPU if there is one."""
+    name = ranks.own_device(str(device)) if device else ranks.default_device()
     try:
-        return torch.empty(0, device=device or ranks.default_device()).device
+        # Memory can be had even on a GPU for which PyTorch has no kernels, so the check computes, and waits for that.
+        probe = torch.ones(1, device=name) + 1
+        probe.item()
     except (RuntimeError, AssertionError, ImportError) as error:
-        raise InputError(f"the device {device} cannot be used: {str(error).splitlines()[0]}") from error
+        cause, advice = str(error).strip().partition("\n")[0], "" if device else "; choose the device cpu instead"
+        raise InputError(f"the device {name} cannot be used: {cause}{advice}") from error
+    return probe.device
 
 
 @contextmanager

@@ -4,12 +4,13 @@ A command's module imports PyTorch and the like only once it runs, so that ``--h
 """
 
 import argparse
+import io
 import sys
 from collections.abc import Sequence
 
 from monai_dental import __version__
 from monai_dental.cli import analyze, ceph, demo, evaluate, export, install_ohif, render, serve, teeth, train, upload
-from monai_dental.cli.options import UsageError
+from monai_dental.cli.options import UsageError, describe_device
 from monai_dental.errors import InputError
 
 _COMMANDS = {
@@ -27,6 +28,14 @@ _COMMANDS = {
 }
 
 
+def _name_device(asked: str | None) -> None:
+    from monai_dental import ranks
+
+    if ranks.rank() == 0:
+        others = f" (the first of {ranks.world_size()} processes)" if ranks.world_size() > 1 else ""
+        print(f"Device: {describe_device(asked)}{others}", flush=True)
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(
         prog="monai-dental",
@@ -39,8 +48,15 @@ def main(argv: Sequence[str] | None = None) -> int:
             commands.add_parser(name, help=module.__doc__, description=module.__doc__, allow_abbrev=False)
         )
     arguments = parser.parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # As on stderr, a path that it cannot encode must not end the run.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        return int(_COMMANDS[arguments.command].run(arguments))
+        if arguments.command == "train":  # It may take hours, so this cannot wait.
+            _name_device(arguments.device)
+        status = int(_COMMANDS[arguments.command].run(arguments))
+        if "device" in arguments and arguments.command not in ("train", "serve"):
+            _name_device(arguments.device)
+        return status
     except (InputError, OSError) as error:
         print(f"monai-dental {arguments.command}: {error}", file=sys.stderr)
         return 2 if isinstance(error, UsageError) else 1

@@ -2,6 +2,7 @@
 
 import math
 import re
+import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
@@ -37,6 +38,8 @@ def as_usage() -> Iterator[None]:
 
 def require_extra(extra: str, *modules: str) -> None:
     if not all(map(find_spec, modules)):
+        if extra == "label" and sys.version_info >= (3, 13):
+            raise UsageError("this needs the label extra, which installs only on Python 3.11 and 3.12")
         raise UsageError(f'this needs the {extra} extra; in the project\'s folder, run: pip install ".[{extra}]"')
 
 
@@ -100,6 +103,18 @@ def load_model(task: str, arguments: Namespace) -> Any:
 
 def add_device(parser: ArgumentParser) -> None:
     parser.add_argument("--device", help="such as cpu or cuda:1 (default: a GPU if there is one)")
+
+
+def describe_device(asked: str | None) -> str:
+    """The device that ``--device`` leads to, for a person who may expect a GPU."""
+    import torch
+
+    from monai_dental.bundle.locate import choose_device
+
+    device = choose_device(asked)
+    if device.type == "cuda":
+        return f"{device}, {torch.cuda.get_device_name(device)}"
+    return str(device) if asked else f"{device}, as PyTorch sees no GPU"
 
 
 def add_batch(parser: ArgumentParser, inputs: str, formats: Collection[str], defaults: Sequence[str]) -> None:

@@ -87,8 +87,8 @@ def _next_steps(app: "DentalApp", url: str) -> str:
     from monai_dental.io.files import shipped
     from monai_dental.label.ohif import ohif_folder
 
-    version = app.served.current
-    lines = [f"Serving {app.options.task} at {url} (model version {version.number}, on {version.model.device})."]
+    version, device = app.served.current, options.describe_device(app.options.device)
+    lines = [f"Serving {app.options.task} at {url} (model version {version.number}, on {device})."]
     if app.exchange:
         lines.append(f"Open {url} in a browser, to run the model and correct its results in OHIF.")
         lines += [] if ohif_folder().is_dir() else ["OHIF is not installed yet; run: monai-dental install-ohif"]
