@@ -54,7 +54,8 @@ class ClickOutline(InferTask):
     """
 
     def __init__(self, served: ServedModel, name: str) -> None:
-        super().__init__(InferType.DEEPGROW, [], 2, "Click on a tooth to outline it (SAM 2.1)")
+        # At dimension 2, Slicer's plugin adds an outline to its segment. At 3, the outline replaces it.
+        super().__init__(InferType.DEEPGROW, [], 3, "Click on a tooth to outline it (SAM 2.1)")
         self._served, self._name = served, name
         self.embed = lru_cache(_REMEMBERED)(self._embed)
 

@@ -9,11 +9,13 @@ import torch
 from transformers import Sam2Config, Sam2HieraDetConfig, Sam2ImageProcessor, Sam2Model, Sam2Processor
 
 from monai_dental.errors import InputError
+from monai_dental.io.nrrd import write_nrrd
 from monai_dental.label.clicks import ClickOutline
 from monai_dental.label.errors import UnavailableError
+from monai_dental.label.infer import Proposal
 from monai_dental.label.options import Options
 from monai_dental.label.served import ServedModel
-from tests.label.studies import write_stretched
+from tests.label.studies import SPACING, write_stretched
 
 
 def fill_the_box(module, arguments, prompts, output):
@@ -90,3 +92,22 @@ def test_a_click_outside_the_image_is_refused(click):
 def test_a_folder_without_a_model_is_named(served, image, tmp_path):
     with pytest.raises(UnavailableError, match="--sam"):
         ClickOutline(served, str(tmp_path))({"image": image, "version": 0, "foreground": [[9, 9]]})
+
+
+def test_the_stock_plugin_does_not_take_the_clicks_for_slice_wise(served):
+    assert ClickOutline(served, "unused").info()["dimension"] == 3
+
+
+OTHER_IDS = pytest.mark.xfail(reason="write_segmentation's ids are not the segments' names", strict=True)
+
+
+@pytest.mark.parametrize("extension", [".nii.gz", pytest.param(".seg.nrrd", marks=OTHER_IDS)])
+def test_in_slicer_an_outline_replaces_its_segment(extension, served, image, in_slicer, tmp_path):
+    proposal, result = Proposal(served, Options("teeth"))({"image": image, "folder": tmp_path})
+    tooth = next(each for each in result["teeth"] if each["fdi"] == 16)
+    smaller, (x, y) = np.zeros((440, 330), np.uint8), map(round, tooth["centroid"])
+    smaller[y - 2 : y + 2, x - 2 : x + 3] = 1
+    write_nrrd(smaller, SPACING, tmp_path / "outline.nrrd")
+    areas = in_slicer("click.py", proposal, tmp_path / "outline.nrrd", ",".join(result["label_names"]), 16, extension)
+    expected = {str(each["fdi"]): each["area_px"] for each in result["teeth"]} | {"16": 20}
+    assert sorted(map(tuple, areas)) == sorted(expected.items())
