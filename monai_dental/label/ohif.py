@@ -14,6 +14,7 @@ from monai_dental.io.files import replacing
 
 VERSION = "3.13.2"
 PACKAGE = f"@ohif/app@{VERSION}"
+_VIEWER = "package/dist/"
 _SHA512 = "WZdxmpmG7rqFgW9ZJLcbgr3XCtLi1KDNPoMaeY5PPe6j4G4fjEjjkycZM6C6Zk2F87BKxFfpq+jd5xXZB9E8EA=="
 
 
@@ -29,10 +30,18 @@ def install_ohif(package: Path | None = None) -> Path:
         package = package or _fetch(Path(download))
         if base64.b64encode(hashlib.sha512(package.read_bytes()).digest()).decode() != _SHA512:
             raise InputError(f"its checksum is not that of {PACKAGE}", package)
-        with tarfile.open(package) as archive:
-            archive.extractall(target.parent, filter="data")
-        (target.parent / "package" / "dist").rename(target)
+        _unpack(package, target)
     return ohif_folder()
+
+
+def _unpack(package: Path, target: Path) -> None:
+    """The viewer's files, without their owners and modes. Before Python 3.11.4, ``extractall`` has no such filter."""
+    with tarfile.open(package) as archive:
+        for member in archive:
+            if member.isfile() and member.name.startswith(_VIEWER) and (file := archive.extractfile(member)):
+                path = target / member.name.removeprefix(_VIEWER)
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(file.read())
 
 
 def _fetch(folder: Path) -> Path:

@@ -1,6 +1,9 @@
 """The app's decisions, without a server."""
 
 import asyncio
+import base64
+import hashlib
+import tarfile
 from unittest.mock import MagicMock
 
 import pytest
@@ -8,7 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from monai_dental import InputError
-from monai_dental.label import strategies
+from monai_dental.cli.options import require_extra
+from monai_dental.label import ohif, strategies
 from monai_dental.label.clicks import ClickOutline
 from monai_dental.label.guard import Guard
 from monai_dental.label.judging import Performance, objection
@@ -134,3 +138,23 @@ def test_only_the_pinned_ohif_is_unpacked(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="checksum"):
         install_ohif(tmp_path / "other.tgz")
     assert not list((tmp_path / "monai_dental").iterdir())
+
+
+def test_ohif_is_unpacked_by_a_python_whose_tarfile_has_no_filter(tmp_path, monkeypatch):
+    for name in ("package.json", "dist/index.html", "dist/assets/a.js"):
+        write_state(tmp_path / "package" / name, name)
+    with tarfile.open(package := tmp_path / "app.tgz", "w:gz") as archive:
+        archive.add(tmp_path / "package", "package")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    monkeypatch.setattr(ohif, "_SHA512", base64.b64encode(hashlib.sha512(package.read_bytes()).digest()).decode())
+    for method in ("extract", "extractall"):
+        monkeypatch.delattr(tarfile.TarFile, method)
+    folder = install_ohif(package)
+    files = {path.relative_to(folder).as_posix(): path.read_text() for path in folder.rglob("*.*")}
+    assert files == {"index.html": '"dist/index.html"', "assets/a.js": '"dist/assets/a.js"'}
+
+
+def test_the_label_extra_is_not_offered_to_a_python_that_cannot_have_it(monkeypatch):
+    monkeypatch.setattr("monai_dental.cli.options.sys", MagicMock(version_info=(3, 13, 0)))
+    with pytest.raises(InputError, match=r"only on Python 3\.11 and 3\.12"):
+        require_extra("label", "a_missing_module")
