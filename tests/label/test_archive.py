@@ -1,9 +1,12 @@
 """The app on a real Orthanc, without a browser."""
 
 import copy
+import json
 from dataclasses import replace
+from urllib.parse import parse_qs
 
 import PIL.Image
+import pydicom
 import pytest
 
 from monai_dental import read_result
@@ -25,12 +28,16 @@ def orthanc(tmp_path_factory, monkeypatch):
         yield orthanc
 
 
-def correction(orthanc, draft, uid, time, **moves):
+def correction(orthanc, draft, uid, time, made_from=None, **moves):
     """Store a draft's landmarks, some of them moved, as a viewer would."""
     ((image, result),) = read_report(draft).items()
     moved = tuple(replace(each, x=moves.get(each.id, each.x), radius95=None) for each in result.landmarks)
     report = build_report(replace(result, landmarks=moved), *orthanc.instances(SOPInstanceUID=image), uid)
     report.Manufacturer, report.ContentTime = "A viewer", time
+    report.SeriesInstanceUID = draft.SeriesInstanceUID
+    if made_from:
+        report.PredecessorDocumentsSequence = [pydicom.Dataset()]
+        report.PredecessorDocumentsSequence[0].ReferencedSOPInstanceUID = made_from
     orthanc.store(report)
     return image
 
@@ -48,6 +55,9 @@ def test_drafts_and_corrections_survive_an_outage_and_a_kill(orthanc, ceph, film
 
     def rows(status):
         return [row for row in server.ask("GET", "/worklist")["images"] if row["status"] == status]
+
+    def notes(image):
+        return next(row["notes"] for row in server.ask("POST", "/worklist")["images"] if row["image"] == image)
 
     with Server(
         "ceph", orthanc.dicomweb, tmp_path, "--auto", "--bundle", quick_bundle(ceph.root, tmp_path / "b")
@@ -76,13 +86,27 @@ def test_drafts_and_corrections_survive_an_outage_and_a_kill(orthanc, ceph, film
         for uid, time, x in (("1.2.1", "100000", 101), ("1.2.3", "120000", 103), ("1.2.2", "110000", 102)):
             image = correction(orthanc, drafts[0], uid, time, S=x)
             server.ask("POST", "/worklist")
+        assert notes(image) == ["The last correction is not used: its content time is earlier than the label's."]
         correction(orthanc, drafts[1], "1.2.4", "100000", S=5000)
+        plain = {"study": str(drafts[2].StudyInstanceUID), "time": "2000", "cause": "it names no image"}
         server.kill()
-        (server.workspace / "corrections.json").unlink()
+        (server.workspace / "corrections.json").write_text(json.dumps({"1.2.0": plain}))
         server.start()
-        (rejected,) = server.ask("POST", "/worklist")["rejected"]
-        assert "S is at pixel" in rejected["cause"]
+        kept, rejected = sorted(server.ask("POST", "/worklist")["rejected"], key=lambda each: each["time"])
+        assert (kept, "S is at pixel" in rejected["cause"]) == (plain, True)
+        assert notes(*read_report(drafts[2])) == ["The last correction is not used: it names no image."]
         assert [read_result(path).landmarks[0].x for path in server.stored(image)] == [101, 103]
+
+        # The label shares its series with other reports, so the viewer is sent to a copy, which is made once.
+        for _ in range(2):
+            opened = server.ask("POST", "/worklist/open", params={"study": drafts[0].StudyInstanceUID})
+            (series,) = parse_qs(opened["viewer"])["initialSeriesInstanceUID"]
+            assert read_report(*orthanc.instances(SeriesInstanceUID=series))[image].landmarks[0].x == 103
+        correction(orthanc, drafts[0], "1.2.5", "130000", made_from="1.2.3")
+        assert notes(image) == []
+        correction(orthanc, drafts[0], "1.2.6", "140000", made_from="1.2.3")
+        assert notes(image) == ["This label was made elsewhere from an older version, and replaced a later one."]
+        assert server.send("POST", "/dicomweb/studies", data="text", headers={"X-Made-From": "1.2"}).status_code == 400
 
         for index, draft in enumerate(drafts[1:5]):
             correction(orthanc, draft, f"1.3.{index}", "130000")
