@@ -118,7 +118,7 @@ def test_render(pinned):
     options += ["--extractions", 1, "--reshape", 1, "--crowding", 1, "--braces", 1, "--negatives", 0]
     options += ["--backdrops", "inputs/teeth", "--validation", 1, "--same-patient", "b,c", "--exclude", "d_upper"]
     assert run("render", "inputs/scans", "-o", "a", *options) == 0
-    masks = {path.name: np.asarray(PIL.Image.open(path)) for path in sorted(Path("a/labels").iterdir())}
+    masks = {path.name: np.asarray(PIL.Image.open(path)) for path in sorted(Path("a/labels").glob("*.png"))}
     pinned({"datalist": read_json(Path("a/datalist.json")), "images": listed("a/images"), "mask": masks})
 
 

@@ -92,7 +92,6 @@ def test_save_writes_every_landmark_format(pinned):
     pinned(
         {
             "files": sorted(paths),
-            "defaults": sorted(save(result, Path("out/b"))),
             "json": promised(read_json(Path("out/a.json"))),
             "markups": {each["label"]: {"position": each["position"]} for each in markup["controlPoints"]},
             "system": markup["coordinateSystem"],

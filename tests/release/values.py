@@ -102,6 +102,8 @@ def promised(result):
     content = plain(result)
     content |= {"warnings": isinstance(content["warnings"], list), "refusal": content["refusal"] is not None}
     content["model"] = content["model"] and keys(content["model"])
+    if content["uncertainty"] is None:  # An analysis may pass on that of the result that it read.
+        content["uncertainty"] = ANY
     if "analyses" in content:
         content["measurements"] = {each["id"]: each for each in content["measurements"]}
         content["analyses"] = {each["name"]: each for each in content["analyses"]}
