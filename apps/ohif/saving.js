@@ -29,6 +29,10 @@ async function save(store, dataset, from) {
   tell(answer.cause ? [`This is in the archive, but is not used as the label: ${answer.cause}.`] : answer.notes);
 }
 
+function notSaved({ message }) {
+  tell([`Not saved: ${message}.`, 'Your edits are still here, until you leave or reload this page.']);
+}
+
 function wrap(commands, context, name, wrapper) {
   const { commandFn } = commands.getCommand(name, context);
   commands.registerCommand(context, name, options => wrapper(commandFn, options));
@@ -55,7 +59,7 @@ export function saveThroughServer(commandsManager, extensionManager) {
   let segmentation;
   wrap(commandsManager, 'SEGMENTATION', 'storeSegmentation', (run, options) => {
     segmentation = options.segmentationId;
-    return run(options);
+    return run(options).catch(notSaved); // OHIF would add that something went wrong, without the cause.
   });
   wrap(commandsManager, 'DEFAULT', 'createStoreFunction', (run, options) => async (dataset, ...rest) => {
     const edited = dataset.Modality === 'SR' ? undefined : segmentation;
@@ -64,7 +68,7 @@ export function saveThroughServer(commandsManager, extensionManager) {
       try {
         await save(store, dataset, sources(edited));
       } catch (error) {
-        tell([`Not saved: ${error.message}.`, 'Your edits are still here, until you leave or reload this page.']);
+        notSaved(error);
         throw error;
       } finally {
         release();

@@ -77,7 +77,7 @@ class Exchange:
             if not image_id:
                 return {"viewer": None, "notes": [], "rejected": False}
             label, unused = self._datastore.current(image_id).get(FINAL), self.corrections.rejected_series(image_id)
-            shown = unused if unused and (rejected or not label) else label and self._shown(image_id, label, results)
+            shown = self._shown(image_id, label, results) if label and not (rejected and unused) else unused
             return {
                 "viewer": self.viewer_url(image_id, self.studies.entry(image_id), shown),
                 "notes": self.corrections.notes().get(image_id, []),

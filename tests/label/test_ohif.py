@@ -1,6 +1,7 @@
 """From the worklist through OHIF to a training label, in Chromium, against a real Orthanc."""
 
 import io
+import json
 from urllib.parse import urlsplit
 
 import numpy as np
@@ -8,25 +9,31 @@ import PIL.Image
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from monai_dental import read_result
 from monai_dental.io.dicom_seg import read_segmentation
 from monai_dental.io.dicom_source import wrap_image
 from monai_dental.io.dicom_sr import read_report
-from monai_dental.io.masks import read_mask
+from monai_dental.io.masks import read_mask, write_mask
 from monai_dental.label.ohif import ohif_folder
 from tests.label.servers import Orthanc, Server, loopback_only, until
+from tests.label.viewer import (
+    ON_SCREEN,
+    WOULD_ASK,
+    annotate,
+    arrows,
+    brush,
+    move,
+    painted,
+    positions,
+    rename,
+    save,
+    saved_label,
+    segment,
+    worklist,
+)
 from tests.needs import program, require
 
 NAME = "<img src=x onerror=alert(1)>Müller"
 FLAGS = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader", "--disable-background-networking"]
-ON_SCREEN = """([x, y]) => {
-  const grid = services.viewportGridService, views = services.cornerstoneViewportService;
-  const view = views.getCornerstoneViewport(grid.getActiveViewportId());
-  const world = cornerstone.utilities.imageToWorldCoords(view.getCurrentImageId(), [x + .5, y + .5]);
-  const [left, top] = view.worldToCanvas(world);
-  const box = view.element.getBoundingClientRect();
-  return [box.left + left, box.top + top];
-}"""
 
 
 @pytest.fixture
@@ -40,11 +47,13 @@ def orthanc(tmp_path_factory):
 def page(orthanc):
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=program("chromium"), args=FLAGS)
-        page, urls, faults = browser.new_page(viewport={"width": 1300, "height": 850}), [], []
-        page.set_default_timeout(90_000)
+        page, urls, faults = browser.new_context(viewport={"width": 1300, "height": 850}).new_page(), [], []
+        page.context.set_default_timeout(90_000)
         expect.set_options(timeout=90_000)
         page.context.on("request", lambda request: urls.append(urlsplit(request.url.removeprefix("blob:"))))
-        page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+        page.on(
+            "dialog", lambda dialog: (dialog.type == "beforeunload" or faults.append(dialog.message), dialog.accept())
+        )
         page.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
         yield page
         assert len({url.netloc for url in urls if url.scheme != "data"}) == 1
@@ -62,25 +71,6 @@ def serve(task, orthanc, folder):
     return Server(task, orthanc.dicomweb, folder, environment=dict(Orthanc.credentials))
 
 
-def drag(page, start, end):
-    page.mouse.move(*page.evaluate(ON_SCREEN, start))
-    page.mouse.down()
-    page.mouse.move(*page.evaluate(ON_SCREEN, end), steps=4)
-    page.mouse.up()
-
-
-def save(page, server, image):
-    count = len(server.stored(image))
-    with page.expect_response(lambda response: response.request.method == "POST"):
-        page.get_by_role("dialog").get_by_role("button", name="Save").click()
-    return until(lambda: server.stored(image)[count:])[0]
-
-
-def reopen(page):
-    page.get_by_role("link", name="Worklist").click()
-    page.locator("tr", has_text="labelled").get_by_role("link", name="Open").click()
-
-
 def test_a_dragged_landmark_becomes_a_label(page, orthanc, film, tmp_path):
     image = store(orthanc, film, (483, 601), (0.4, 0.4), tmp_path, "DX")
     with serve("ceph", orthanc, tmp_path) as server:
@@ -92,19 +82,13 @@ def test_a_dragged_landmark_becomes_a_label(page, orthanc, film, tmp_path):
         page.wait_for_url("**/viewer?*")
         points = {each.id: (each.x, each.y) for each in read_report(*orthanc.instances(Modality="SR"))[image].landmarks}
 
-        for name in ("Go", "Or"):
-            expect(page.locator("[data-cy=viewport-action-arrows]")).to_be_visible()
-            expect(page.locator(".svg-layer text")).to_have_count(20)
-            assert set(points) < set(page.locator(".svg-layer text").all_text_contents())
-            target = points[name][0] - 17, points[name][1] + 11
-            drag(page, points[name], target)
-            page.click("[data-cy=trackedMeasurements-btn]")
-            page.get_by_text("Create SR").click()
-            label = {each.id: (each.x, each.y) for each in read_result(save(page, server, image)).landmarks}
-            assert label[name] == pytest.approx(target, abs=1)
-            assert label == points | {name: label[name]}
-            points = label
-            reopen(page)
+        assert arrows(page).items() > points.items()
+        target = move(page, "Go")
+        label = positions(saved_label(page, server, image))
+        assert label == points | {"Go": target}
+        page.get_by_role("link", name="Worklist").click()
+        page.locator("tr", has_text="labelled").get_by_role("link", name="Open").click()
+        assert arrows(page).items() > label.items()
         assert server.ask("GET", "/datastore/?output=train")[0]["label"] == str(server.stored(image)[-1])
 
 
@@ -126,21 +110,148 @@ def test_a_brushed_tooth_becomes_a_label(page, orthanc, arch, tmp_path):
             x, y = page.evaluate(ON_SCREEN, np.argwhere(fdi == mask.T).mean(axis=0).tolist())
             return np.ptp(PIL.Image.open(io.BytesIO(page.screenshot())).getpixel((round(x), round(y)))[:3])
 
-        for fdi, (x, y) in ((16, (225, 150)), (24, (225, 250))):
-            expect(page.locator("[data-cy=data-row]")).to_have_count(14)
-            until(lambda: tint(26) > 50)
-            page.locator("[data-cy=data-row-title]", has_text=str(fdi)).click()
-            page.click("[data-cy=Brush-btn]")
-            page.mouse.move(*page.evaluate(ON_SCREEN, (x, y)))
-            page.mouse.wheel(0, 100)  # Choosing a segment took OHIF to the series' first photo.
-            expect(page.locator("[data-cy=viewport-overlay-bottom-right]")).to_contain_text("2/2")
-            drag(page, (x - 10, y), (x + 10, y))
-            page.click("[data-cy=segmentation-collapsed-more-btn-Labelmap]")
-            page.get_by_text("Export").click()
-            page.get_by_text("DICOM SEG").click()
-            label = read_mask(save(page, server, image))
-            changed = np.argwhere((label != mask).T)
-            assert (mask[y, x], label[y, x], set(label[label != mask])) == (0, fdi, {fdi})
-            assert changed.mean(axis=0) == pytest.approx((x, y), abs=2)
-            mask = label
-            reopen(page)
+        expect(page.locator("[data-cy=data-row]")).to_have_count(14)
+        until(lambda: tint(26) > 50)
+        brush(page, 16, x := 225, y := 150)
+        expect(page.locator("[data-cy=viewport-overlay-bottom-right]")).to_contain_text("2/2")
+        label = read_mask(saved_label(page, server, image))
+        assert (mask[y, x], label[y, x], set(label[label != mask])) == (0, 16, {16})
+        assert np.argwhere((label != mask).T).mean(axis=0) == pytest.approx((x, y), abs=2)
+        assert server.stored("1.2.3") == []
+
+
+def test_no_landmark_is_undone_or_ignored(page, orthanc, film, tmp_path):
+    image = store(orthanc, film, (483, 601), (0.4, 0.4), tmp_path, "DX")
+    with serve("ceph", orthanc, tmp_path) as server:
+        first, notice = worklist(page, server), page.locator("#notice")
+        first.get_by_role("button", name="Run the model").click()
+        first.wait_for_url("**/viewer?*")
+        page.goto(draft := first.url)
+
+        # The first tab saves twice, on a computer whose clock is behind. What names no landmark is told.
+        first.clock.set_system_time("2001-01-01")
+        points = arrows(first)
+        arrows(page)
+        first.mouse.click(*first.evaluate(ON_SCREEN, points["S"]))
+        assert not first.evaluate(WOULD_ASK)
+        gonion = move(first, "Go")
+        assert first.evaluate(WOULD_ASK)
+        saved_label(first, server, image)
+        arrows(first)
+        assert not first.evaluate(WOULD_ASK)
+        for y, text in ((60, "L1 apex"), (110, "16"), (160, "upper incisor apex")):
+            annotate(first, (60, y), text)
+        label = positions(saved_label(first, server, image))
+        assert (label["Go"], label["sPog"], label["UIA"]) == (gonion, points["sPog"], pytest.approx((60, 160), abs=1))
+        unused = "Not used as a landmark: the arrow 'L1 apex', the arrow '16'."
+        expect(first.locator("#notice")).to_contain_text(unused)
+        first.close()
+
+        # The other tab still has the draft.
+        move(page, "Or")
+        assert save(page) == 409
+        expect(page.locator("#question")).to_contain_text("would replace a label that it was not made from")
+        page.get_by_role("button", name="Cancel").click()
+        expect(notice).to_contain_text("Not saved")
+        assert (len(server.stored(image)), len(orthanc.instances(Modality="SR"))) == (2, 3)
+        with page.expect_event("dialog") as asked:
+            page.reload()
+        assert asked.value.type == "beforeunload"
+        assert arrows(page, 23).items() > {name: label[name] for name in label.keys() - {"UIA"}}.items()
+        expect(notice).to_contain_text(unused)
+        names = sorted(each.SeriesDescription for each in orthanc.instances(Modality="SR"))
+        assert names == ["Landmarks (corrected)", "Landmarks (corrected)", "Landmarks (draft)"]
+
+        # A save fails while the archive is down, and Slicer submits a label before the next.
+        orbitale = move(page, "Or", 23)
+        orthanc.kill()
+        assert save(page) == 503
+        expect(notice).to_contain_text(f"Not saved: the archive at {orthanc.dicomweb} is not answering")
+        assert page.evaluate(WOULD_ASK)
+        server.send("POST", "/worklist")
+        rows = worklist(page, server)
+        expect(rows.locator("#faults")).to_contain_text("saving in OHIF fails")
+        for text in ("labelled, but:", "The last save failed", unused):
+            expect(rows.locator("tbody tr")).to_contain_text(text)
+        assert "Nothing is lost" not in rows.inner_text("body")
+        rows.get_by_role("link", name="Accepted names").click()
+        expect(rows.get_by_text("LIA Lower incisor apex")).to_be_visible()
+        for text, count in ((image[-8:], 0), ("l1 APEX", 1), ("viewer", 0), ("müller", 1)):
+            rows.get_by_role("searchbox").fill(text)
+            expect(rows.locator("tbody tr")).to_have_count(count)
+        orthanc.start()
+        submitted = json.loads(server.stored(image)[-1].read_text())
+        submitted["landmarks"][0]["x"] += 5
+        (tmp_path / "slicer.json").write_text(json.dumps(submitted))
+        assert server.submit(image, tmp_path / "slicer.json").status_code == 200
+        rows.goto(draft.partition("&image=")[0])  # An address as it was bookmarked.
+        assert arrows(rows, 21).items() > positions(server.stored(image)[-1]).items()
+        rows.close()
+        rename(page, "L1 apex", "LIA")
+        assert save(page) == 409
+        page.get_by_role("button", name="Save anyway").click()
+        expect(notice).to_contain_text(unused := "Not used as a landmark: the arrow '16'.")
+        assert positions(server.stored(image)[-1]) == label | {"Or": orbitale, "LIA": pytest.approx((60, 60), abs=1)}
+        assert server.ask("GET", "/worklist")["images"][0]["notes"] == [unused]
+
+
+def test_no_tooth_is_undone_or_ignored(page, orthanc, arch, tmp_path):
+    other = store(orthanc, arch, (451, 433), None, tmp_path, "XC")
+    (photo,) = orthanc.instances(Modality="XC")
+    photo.SOPInstanceUID, photo.InstanceNumber = (image := "1.2.3"), 2
+    orthanc.store(photo)
+    with serve("teeth", orthanc, tmp_path) as server:
+        notice, place = page.locator("#notice"), page.locator("[data-cy=viewport-overlay-bottom-right]")
+        listed = {row["image"]: row for row in server.ask("POST", "/worklist")["images"]}
+        page.goto(server.url + listed[image]["viewer"])
+        expect(place).to_contain_text("2/2")
+
+        # The same address then opens the draft, and after a save the correction.
+        server.ask("POST", "/drafts", params={"study": photo.StudyInstanceUID})
+        page.reload()
+        assert painted(page, (225, 150)) is None
+        segment(page, 16).click()
+        assert not page.evaluate(WOULD_ASK)
+        brush(page, 16, 225, 150)
+        assert page.evaluate(WOULD_ASK)
+        label = read_mask(saved_label(page, server, image))
+        until(lambda: painted(page, (225, 150)) == "16" and not page.evaluate(WOULD_ASK))
+        page.reload()
+        assert painted(page, (225, 150)) == "16"
+
+        # Two teeth with one number are kept in the archive, where they can be put right.
+        rename(page, 25, "26")
+        assert page.evaluate(WOULD_ASK)
+        assert (save(page), len(server.stored(image))) == (200, 1)
+        expect(notice).to_contain_text("is not used as the label: two segments are named 26")
+        rows = worklist(page, server)
+        row = rows.locator("tr", has=rows.locator(f"button[value='{image}']"))
+        expect(row).to_contain_text("labelled, but:The last correction is not used: two segments are named 26")
+        expect(rows.locator(".note")).to_have_count(1)
+        rows.close()
+        page.reload()
+        expect(segment(page, 25)).to_have_count(1)
+        page.get_by_role("link", name="Open that correction").click()
+        expect(segment(page, 26)).to_have_count(2)
+        rename(page, 26, "25")
+
+        # A stroke on the other photo does not become its label unasked.
+        page.mouse.move(*page.evaluate(ON_SCREEN, (225, 250)))
+        page.mouse.wheel(0, -100)
+        expect(place).to_contain_text("1/2")
+        brush(page, 24, 225, 250)
+        assert (save(page), server.stored(other)) == (409, [])
+        expect(page.locator("#question")).to_contain_text("It marks 2 images, and its marks on an image that")
+        page.get_by_role("button", name="Cancel").click()
+        expect(notice).to_contain_text("Not saved")
+
+        # A label from Slicer is what opens, and can be corrected in turn.
+        label[label == 16] = 0
+        write_mask(label, tmp_path / "slicer.png")
+        assert server.submit(image, tmp_path / "slicer.png").status_code == 200
+        page.reload()
+        assert painted(page, (225, 150), 13) is None
+        expect(place).to_contain_text("2/2")
+        assert np.array_equal(read_mask(saved_label(page, server, image)), label)
+        names = {each.SeriesDescription for each in orthanc.instances(Modality="SEG")}
+        assert names == {"Teeth (draft)", "Teeth (corrected)"}
