@@ -29,7 +29,9 @@ class DiskFullError(UnavailableError):
 def explained(error: Exception) -> Exception:
     """The error to answer with. A full disk is named whichever library met it, and whatever that made of it."""
     cause: BaseException | None = error
-    while cause is not None:
+    seen = set()  # An error that was taken out of its wrapper leads back to that.
+    while cause is not None and id(cause) not in seen:
+        seen.add(id(cause))
         if isinstance(cause, OSError) and cause.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             reason = os.strerror(cause.errno or 0).lower()
             return DiskFullError(f"the server's disk is full ({reason}); make room there, and try again")

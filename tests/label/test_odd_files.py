@@ -130,6 +130,12 @@ def test_a_full_disk_is_found_behind_another_error(wrapper):
     assert (explained(caught.value).status, "no space left" in explained(caught.value).cause) == (507, True)
 
 
+def test_an_error_that_is_its_own_cause_stays_as_it_is():
+    error, wrapper = InputError("it is damaged"), RuntimeError("in a transform")
+    error.__context__, wrapper.__cause__ = wrapper, error
+    assert explained(error) is error
+
+
 def test_any_other_fault_of_the_disk_is_named_without_its_path():
     error = explained(OSError(errno.EROFS, "Read-only file system", "/patients/a.png"))
     assert (error.status, error.cause.rpartition(": ")[2]) == (503, "read-only file system")
