@@ -10,8 +10,11 @@ from torch import nn
 from torch.nn import functional as F
 from torchvision.models.segmentation.deeplabv3 import ASPP
 
+from monai_dental.anatomy.teeth import POSITIONS
 from monai_dental.networks.blocks.landmark_encoders import heatmap_support
-from monai_dental.networks.nets.teethseg import VIEW
+from monai_dental.networks.nets.teethseg import CONTACT, TEETH, VIEW
+
+_CHANNELS = TEETH.start + len(POSITIONS) - CONTACT
 
 
 def _with_view(logits: torch.Tensor) -> torch.Tensor:
@@ -28,7 +31,7 @@ class DeepLabV3(nn.Module):
         self.encoder = timm.create_model(
             "resnet18.a1_in1k", pretrained, features_only=True, out_indices=[3], output_stride=8
         )
-        self.head = nn.Sequential(ASPP(256, [4, 8, 12], 128), nn.Conv2d(128, VIEW.stop, 1))
+        self.head = nn.Sequential(ASPP(256, [4, 8, 12], 128), nn.Conv2d(128, _CHANNELS, 1))
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
         return _with_view(F.interpolate(self.head(self.encoder(x)[0]), x.shape[-2:], mode="bilinear"))
@@ -38,7 +41,7 @@ class MonaiUNet(UNet):
     """MONAI's residual U-Net. It has no pretrained weights."""
 
     def __init__(self) -> None:
-        super().__init__(2, 3, VIEW.stop, (32, 64, 128, 192, 256), (2, 2, 2, 2), num_res_units=2, norm="batch")
+        super().__init__(2, 3, _CHANNELS, (32, 64, 128, 192, 256), (2, 2, 2, 2), num_res_units=2, norm="batch")
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
         return _with_view(super().forward(x))
@@ -69,7 +72,7 @@ class TeethUNet(PretrainedUNet):
     """Like TeethSEG, it trains on logits smaller than the input."""
 
     def __init__(self, pretrained: bool) -> None:
-        super().__init__(3, VIEW.stop, pretrained)
+        super().__init__(3, _CHANNELS, pretrained)
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
         logits = super().forward(x)

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from monai_dental.bundle.evaluation import evaluate
     from monai_dental.bundle.models import CephModel, TeethModel
     from monai_dental.bundle.training import train
-    from monai_dental.io.result_json import read_result
+    from monai_dental.io.results.result_json import read_result
     from monai_dental.results.analyzing import analyze
     from monai_dental.results.saving import save
 
@@ -44,7 +44,7 @@ _MODULES = {
     "TeethResult": "anatomy.results",
     "analyze": "results.analyzing",
     "evaluate": "bundle.evaluation",
-    "read_result": "io.result_json",
+    "read_result": "io.results.result_json",
     "save": "results.saving",
     "train": "bundle.training",
 }

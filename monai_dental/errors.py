@@ -1,10 +1,12 @@
 """Errors whose message is meant for the user."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from os import PathLike
 
 
 class InputError(ValueError):
-    """A file or value cannot be used.
+    """A file or value cannot be used. A message names an argument in backticks, which the commands show as its flag.
 
     Attributes:
         cause: why not.
@@ -22,3 +24,17 @@ class InputError(ValueError):
 
 class RefusedError(InputError):
     """The image is readable, but does not show what the model was made for."""
+
+
+@contextmanager
+def unwrapped_errors() -> Iterator[None]:
+    """MONAI wraps errors in transforms and configs in its own. Where ours is the cause, raise that."""
+    try:
+        yield
+    except RuntimeError as error:
+        cause = error.__cause__
+        while cause is not None and not isinstance(cause, InputError):
+            cause = cause.__cause__
+        if cause is None:
+            raise
+        raise cause from None

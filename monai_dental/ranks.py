@@ -2,16 +2,18 @@
 
 import atexit
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import timedelta
 from typing import Any, TypeVar
 
 import torch
 import torch.distributed as dist
 from torch.nn.parallel import DistributedDataParallel
-from torch.utils.data import Sampler
+
+from monai_dental.forwarding import forwarding
 
 T = TypeVar("T")
+__getattr__ = forwarding(__name__, RankSampler="ignite's DistributedProxySampler")
 
 
 def rank() -> int:
@@ -73,17 +75,3 @@ def synchronised(module: torch.nn.Module) -> torch.nn.Module:
     if not dist.is_initialized() or not any(each.requires_grad for each in module.parameters()):
         return module
     return DistributedDataParallel(module, find_unused_parameters=True)  # Some ablations leave layers unused.
-
-
-class RankSampler(Sampler[int]):
-    """Deals another sampler's draws out to the ranks, equally many to each. All must be seeded alike."""
-
-    def __init__(self, sampler: Any) -> None:
-        self.sampler = sampler
-
-    def __len__(self) -> int:
-        return -(-len(self.sampler) // world_size())
-
-    def __iter__(self) -> Iterator[int]:
-        drawn = list(self.sampler)
-        yield from share([drawn[index % len(drawn)] for index in range(len(self) * world_size())])

@@ -12,7 +12,7 @@ from scipy import ndimage
 from scipy.interpolate import RBFInterpolator
 
 from monai_dental.bundle.locate import find_bundle
-from monai_dental.io.scans import read_scan
+from monai_dental.io.teeth.scans import read_scan
 from monai_dental.rendering.camera import Camera, look
 from monai_dental.rendering.cast import Cast
 from monai_dental.rendering.paint import mix, ramp

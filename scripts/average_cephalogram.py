@@ -14,7 +14,7 @@ from tqdm import tqdm
 from monai_dental.anatomy.landmarks import ISBI_LANDMARKS
 from monai_dental.bundle.locate import find_bundle
 from monai_dental.data import landmark_cases
-from monai_dental.io.isbi import IMAGE_SIZE
+from monai_dental.io.landmarks.isbi import IMAGE_SIZE
 
 SHRINK = 2  # From 0.1 to 0.2 mm per pixel.
 GRID_STEP = 8

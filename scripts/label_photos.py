@@ -22,7 +22,7 @@ from transformers import Sam2Model, Sam2Processor
 
 from monai_dental.anatomy.landmarks import ISBI_LANDMARKS
 from monai_dental.data import landmark_cases
-from monai_dental.io.masks import write_mask
+from monai_dental.io.teeth.masks import write_mask
 from monai_dental.transforms.labels import smooth_labels
 from monai_dental.transforms.view import View
 

@@ -7,10 +7,11 @@ import PIL.Image
 import PIL.ImageDraw
 import trimesh
 
+from monai_dental.anatomy.images import ImageInfo
 from monai_dental.anatomy.landmarks import LANDMARK_NAMES
-from monai_dental.anatomy.results import CephResult, ImageInfo, Landmark
+from monai_dental.anatomy.results import CephResult, Landmark
 from monai_dental.anatomy.teeth import ARCH_TEMPLATE, POSITIONS, Jaw, fdi_of
-from monai_dental.io.scans import Scan
+from monai_dental.io.teeth.scans import Scan
 
 #: An invented head in mm, facing right, with a level Frankfort plane and round numbers for working by hand.
 HEAD = {

@@ -10,21 +10,9 @@ import sys
 import pytest
 
 LAYERS = (
-    *(
-        "errors",
-        "ranks",
-        "anatomy",
-        "io",
-        "analysis",
-        "reports",
-        "results",
-        "rendering",
-        "networks",
-        "losses",
-        "metrics",
-        "transforms",
-    ),
-    *("data", "inferers", "postprocessing", "handlers", "bundle", "label", "cli"),
+    *("errors", "forwarding", "ranks", "anatomy", "io", "analysis", "reports", "rendering", "networks", "losses"),
+    *("metrics", "transforms", "data", "inferers", "postprocessing", "tasks", "results", "handlers", "bundle"),
+    *("label", "cli"),
 )
 
 OFFLINE_DEMO = """
@@ -45,7 +33,18 @@ runpy.run_path(script, run_name="__main__")
 def test_imports_run_down_the_layers_only(repository):
     for index, layer in enumerate(LAYERS):
         for path in (repository / "monai_dental" / layer).rglob("*.py"):
-            assert set(re.findall(r"from monai_dental\.(\w+)", path.read_text())) <= set(LAYERS[: index + 1]), path
+            assert set(re.findall(r"(?m)^ *from monai_dental\.(\w+)", path.read_text())) <= set(LAYERS[: index + 1]), (
+                path
+            )
+
+
+def test_nothing_of_ours_uses_a_deprecated_name(repository):
+    used = re.compile(r"\b(LoadDentalImaged|Unwarpd|RankSampler|RandRotate|transforms\.Resize)\b(?!=)")
+    paths = [
+        path for name in ("monai_dental", "bundles", "benchmarks", "scripts") for path in (repository / name).rglob("*")
+    ]
+    sources = [path for path in paths if path.suffix in (".py", ".json") and path.name != "deprecated.py"]
+    assert [path.name for path in sources if used.search(path.read_text())] == []
 
 
 def test_setup_lists_every_package(repository):

@@ -84,8 +84,8 @@ def add_analysis(result: CephResult, sex: str | None = None, norms: Sequence[Nor
 
     if not result.image.spacing_mm:
         warnings.append(
-            "The pixel size is unknown, so lengths in mm are left out. Calibrate with --spacing MM, or with "
-            "--ruler X1,Y1,X2,Y2,MM for two points on the ruler and their distance."
+            "The pixel size is unknown, so lengths in mm are left out. To calibrate, give the spacing in mm per pixel, "
+            "or two points on the ruler and their distance."
         )
     elif {"N", "Me"} <= samples.keys() and not 0.55 < extent(result) / HEAD_EXTENT_MM < 1.6:
         warnings.append(
@@ -94,7 +94,7 @@ def add_analysis(result: CephResult, sex: str | None = None, norms: Sequence[Nor
     if doubtful := [each.id for each in result.landmarks if each.doubtful]:
         warnings.append(f"Check these doubtful landmarks before relying on their measurements: {', '.join(doubtful)}.")
     if not sex and (open_ := [row.id for each in analyses for row in each.comparisons if row.normal is None]):
-        warnings.append(f"Give --sex to set {', '.join(dict.fromkeys(open_))} against a norm.")
+        warnings.append(f"Give the patient's sex to set {', '.join(dict.fromkeys(open_))} against a norm.")
     return replace(
         result, measurements=tuple(measurements), analyses=tuple(analyses), sex=sex, warnings=tuple(warnings)
     )

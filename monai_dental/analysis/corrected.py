@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from monai_dental.analysis.dentition import list_teeth
-from monai_dental.anatomy.results import Landmark, TeethResult
-from monai_dental.anatomy.teeth import jaw_of
+from monai_dental.anatomy.results import Landmark, Placer, TeethResult
+from monai_dental.anatomy.teeth import MASK_VALUES, jaw_of
 
 
 def corrected_landmarks(earlier: Sequence[Landmark], later: Sequence[Landmark]) -> tuple[Landmark, ...]:
@@ -23,11 +23,11 @@ def corrected_landmarks(earlier: Sequence[Landmark], later: Sequence[Landmark]) 
 
 def _merged(old: Landmark | None, new: Landmark | None, only_adds: bool) -> Landmark | None:
     if new is None:
-        return old if old and (only_adds or old.placed_by == "person") else None
+        return old if old and (only_adds or old.placed_by is Placer.PERSON) else None
     if old is None:
-        return None if new.placed_by == "model" else new.as_a_persons()
+        return None if new.placed_by is Placer.MODEL else new.as_a_persons()
     if new.placed_by:
-        return new if new.placed_by == "person" else old
+        return new if new.placed_by is Placer.PERSON or (not old.placed_by and new.is_at((old.x, old.y))) else old
     if new.is_at(old.proposed or (old.x, old.y)):
         return new if new.radius95 and not old.placed_by else old
     return replace(new.as_a_persons(), proposed=old.proposed or (old.x, old.y))
@@ -36,6 +36,6 @@ def _merged(old: Landmark | None, new: Landmark | None, only_adds: bool) -> Land
 def corrected_teeth(result: TeethResult, mask: np.ndarray) -> TeethResult:
     """A result with a person's mask. A tooth whose outline is still the model's keeps its confidence."""
     unchanged = {each.fdi: each for each in result.teeth if np.array_equal(mask == each.fdi, result.mask == each.fdi)}
-    teeth = list_teeth(mask, dict.fromkeys(range(256), 1.0))
+    teeth = list_teeth(mask, dict.fromkeys(MASK_VALUES, 1.0))
     jaw = jaw_of(teeth[0].fdi) if teeth else result.jaw
     return replace(result, jaw=jaw, teeth=tuple(unchanged.get(each.fdi, each) for each in teeth), mask=mask)

@@ -6,7 +6,7 @@ import numpy as np
 
 from monai_dental.anatomy.arch import tooth_centres
 from monai_dental.anatomy.results import TeethResult, Tooth
-from monai_dental.anatomy.teeth import ARCH_ORDER, TOOTH_NAMES, fdi_of
+from monai_dental.anatomy.teeth import ARCH_ORDER, DENTITION, TOOTH_NAMES, Side, fdi_of
 
 #: A tooth with less confidence than this is flagged.
 DOUBTFUL_BELOW = 0.7
@@ -27,4 +27,4 @@ def dental_chart(result: TeethResult) -> dict[int, Tooth | None]:
     """The jaw's 16 FDI numbers from the patient's right to left, each with its tooth or None if it was not seen."""
     seen = {tooth.fdi: tooth for tooth in result.teeth}
     numbers = [fdi_of(position, result.jaw) for position in ARCH_ORDER]
-    return {fdi: seen.get(fdi) for fdi in (numbers if numbers[0] // 10 in (1, 4) else reversed(numbers))}
+    return {fdi: seen.get(fdi) for fdi in (numbers if DENTITION[numbers[0]].side is Side.RIGHT else reversed(numbers))}

@@ -10,7 +10,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from monai_dental.anatomy.results import Unit
+
 Points = Mapping[str, np.ndarray]
+DEG, MM, PERCENT, RATIO = Unit
 
 
 def line(p: Points, name: str) -> np.ndarray:
@@ -62,7 +65,7 @@ def _incisor_separation(p: Points) -> np.ndarray:
 @dataclass(frozen=True)
 class Formula:
     name: str
-    unit: str
+    unit: Unit
     compute: Callable[[Points], np.ndarray]
 
 
@@ -75,48 +78,48 @@ def _palatal_tilt(p: Points) -> np.ndarray:
 
 
 FORMULAS = {
-    "SNA": Formula("SNA", "deg", lambda p: angle(p, "N>S", "N>A")),
-    "SNB": Formula("SNB", "deg", lambda p: angle(p, "N>S", "N>B")),
-    "ANB": Formula("ANB", "deg", lambda p: _of(p, "SNA") - _of(p, "SNB")),
-    "ODI": Formula("Overbite depth indicator", "deg", lambda p: angle(p, "Me>Go", "B>A") + _palatal_tilt(p)),
-    "APDI": Formula("AP dysplasia indicator", "deg", lambda p: _of(p, "facial-angle", "AB-plane") + _palatal_tilt(p)),
-    "FHI": Formula("Facial height index", "ratio", lambda p: length(p, "S>Go") / length(p, "N>Me")),
-    "SN-GoGn": Formula("SN to Go-Gn", "deg", lambda p: angle(p, "S>N", "Go>Gn")),
-    "MW": Formula("Incisor separation (MW)", "mm", _incisor_separation),
-    "overjet": Formula("Overjet", "mm", lambda p: parts(p, "LIT>UIT", bite_plane(p)).real),
-    "overbite": Formula("Overbite", "mm", lambda p: parts(p, "LIT>UIT", bite_plane(p)).imag),
-    "UIT-NA": Formula("Upper incisor tip to NA", "mm", lambda p: ahead(p, "UIT", "N>A")),
-    "LIT-NB": Formula("Lower incisor tip to NB", "mm", lambda p: ahead(p, "LIT", "N>B")),
-    "U1-NA": Formula("Upper incisor to NA", "deg", lambda p: turn(p, "UIA>UIT", "N>A")),
-    "L1-NB": Formula("Lower incisor to NB", "deg", lambda p: turn(p, "B>N", "LIA>LIT")),
-    "interincisal": Formula("Interincisal angle", "deg", lambda p: turn(p, "LIT>LIA", "UIT>UIA") % 360),
-    "OP-SN": Formula("Occlusal plane to SN", "deg", lambda p: turn(p, "S>N", FUNCTIONAL)),
-    "facial-angle": Formula("Facial angle (depth)", "deg", lambda p: angle(p, "Or>Po", "N>Pog")),
-    "convexity": Formula("Angle of convexity", "deg", lambda p: turn(p, "N>A", "A>Pog")),
-    "AB-plane": Formula("A-B plane angle", "deg", lambda p: turn(p, "A>B", "N>Pog")),
-    "FMA": Formula("Frankfort to Go-Me (FMA)", "deg", lambda p: turn(p, FRANKFORT, "Go>Me")),
-    "Y-axis": Formula("Y-axis", "deg", lambda p: angle(p, FRANKFORT, "S>Gn")),
-    "occlusal-cant": Formula("Cant of occlusal plane", "deg", lambda p: turn(p, FRANKFORT, OCCLUSAL)),
-    "L1-OP": Formula("Lower incisor to occlusal plane", "deg", lambda p: 90 + turn(p, OCCLUSAL, "LIA>LIT")),
-    "IMPA": Formula("IMPA", "deg", lambda p: angle(p, "Me>Go", "LIA>LIT")),
-    "FMIA": Formula("FMIA", "deg", lambda p: angle(p, "Or>Po", "LIT>LIA")),
-    "A-NPog": Formula("Convexity at A", "mm", lambda p: ahead(p, "A", "N>Pog")),
-    "LIT-APog": Formula("Lower incisor tip to A-Pog", "mm", lambda p: ahead(p, "LIT", "A>Pog")),
-    "maxillary-depth": Formula("Maxillary depth", "deg", lambda p: angle(p, "Or>Po", "N>A")),
-    "L1-APog": Formula("Lower incisor to A-Pog", "deg", lambda p: turn(p, "Pog>A", "LIA>LIT")),
-    "Li-Eline": Formula("Lower lip to E-line", "mm", lambda p: ahead(p, "Li", "Pn>sPog")),
-    "A-Nperp": Formula("A to N-perpendicular", "mm", lambda p: parts(p, "N>A", FRANKFORT).real),
-    "Pog-Nperp": Formula("Pog to N-perpendicular", "mm", lambda p: parts(p, "N>Pog", FRANKFORT).real),
-    "ANS-Me": Formula("Lower face height (ANS-Me)", "mm", lambda p: length(p, "ANS>Me")),
-    "Co-A": Formula("Midface length (Co-A)", "mm", lambda p: length(p, "Co>A")),
-    "Co-Gn": Formula("Mandibular length (Co-Gn)", "mm", lambda p: length(p, "Co>Gn")),
-    "saddle": Formula("Saddle angle", "deg", lambda p: angle(p, "S>N", "S>Ar")),
-    "articular": Formula("Articular angle", "deg", lambda p: angle(p, "Ar>S", "Ar>Go")),
-    "gonial": Formula("Gonial angle", "deg", lambda p: angle(p, "Go>Ar", "Go>Me")),
-    "bjork-sum": Formula("Sum of the three angles", "deg", lambda p: _of(p, "saddle", "articular", "gonial")),
-    "jarabak-ratio": Formula("S-Go / N-Me", "%", lambda p: 100 * _of(p, "FHI")),
-    "U1-SN": Formula("Upper incisor to SN", "deg", lambda p: angle(p, "N>S", "UIA>UIT")),
-    "Wits": Formula("Wits appraisal", "mm", lambda p: parts(p, "B>A", FUNCTIONAL).real),
+    "SNA": Formula("SNA", DEG, lambda p: angle(p, "N>S", "N>A")),
+    "SNB": Formula("SNB", DEG, lambda p: angle(p, "N>S", "N>B")),
+    "ANB": Formula("ANB", DEG, lambda p: _of(p, "SNA") - _of(p, "SNB")),
+    "ODI": Formula("Overbite depth indicator", DEG, lambda p: angle(p, "Me>Go", "B>A") + _palatal_tilt(p)),
+    "APDI": Formula("AP dysplasia indicator", DEG, lambda p: _of(p, "facial-angle", "AB-plane") + _palatal_tilt(p)),
+    "FHI": Formula("Facial height index", RATIO, lambda p: length(p, "S>Go") / length(p, "N>Me")),
+    "SN-GoGn": Formula("SN to Go-Gn", DEG, lambda p: angle(p, "S>N", "Go>Gn")),
+    "MW": Formula("Incisor separation (MW)", MM, _incisor_separation),
+    "overjet": Formula("Overjet", MM, lambda p: parts(p, "LIT>UIT", bite_plane(p)).real),
+    "overbite": Formula("Overbite", MM, lambda p: parts(p, "LIT>UIT", bite_plane(p)).imag),
+    "UIT-NA": Formula("Upper incisor tip to NA", MM, lambda p: ahead(p, "UIT", "N>A")),
+    "LIT-NB": Formula("Lower incisor tip to NB", MM, lambda p: ahead(p, "LIT", "N>B")),
+    "U1-NA": Formula("Upper incisor to NA", DEG, lambda p: turn(p, "UIA>UIT", "N>A")),
+    "L1-NB": Formula("Lower incisor to NB", DEG, lambda p: turn(p, "B>N", "LIA>LIT")),
+    "interincisal": Formula("Interincisal angle", DEG, lambda p: turn(p, "LIT>LIA", "UIT>UIA") % 360),
+    "OP-SN": Formula("Occlusal plane to SN", DEG, lambda p: turn(p, "S>N", FUNCTIONAL)),
+    "facial-angle": Formula("Facial angle (depth)", DEG, lambda p: angle(p, "Or>Po", "N>Pog")),
+    "convexity": Formula("Angle of convexity", DEG, lambda p: turn(p, "N>A", "A>Pog")),
+    "AB-plane": Formula("A-B plane angle", DEG, lambda p: turn(p, "A>B", "N>Pog")),
+    "FMA": Formula("Frankfort to Go-Me (FMA)", DEG, lambda p: turn(p, FRANKFORT, "Go>Me")),
+    "Y-axis": Formula("Y-axis", DEG, lambda p: angle(p, FRANKFORT, "S>Gn")),
+    "occlusal-cant": Formula("Cant of occlusal plane", DEG, lambda p: turn(p, FRANKFORT, OCCLUSAL)),
+    "L1-OP": Formula("Lower incisor to occlusal plane", DEG, lambda p: 90 + turn(p, OCCLUSAL, "LIA>LIT")),
+    "IMPA": Formula("IMPA", DEG, lambda p: angle(p, "Me>Go", "LIA>LIT")),
+    "FMIA": Formula("FMIA", DEG, lambda p: angle(p, "Or>Po", "LIT>LIA")),
+    "A-NPog": Formula("Convexity at A", MM, lambda p: ahead(p, "A", "N>Pog")),
+    "LIT-APog": Formula("Lower incisor tip to A-Pog", MM, lambda p: ahead(p, "LIT", "A>Pog")),
+    "maxillary-depth": Formula("Maxillary depth", DEG, lambda p: angle(p, "Or>Po", "N>A")),
+    "L1-APog": Formula("Lower incisor to A-Pog", DEG, lambda p: turn(p, "Pog>A", "LIA>LIT")),
+    "Li-Eline": Formula("Lower lip to E-line", MM, lambda p: ahead(p, "Li", "Pn>sPog")),
+    "A-Nperp": Formula("A to N-perpendicular", MM, lambda p: parts(p, "N>A", FRANKFORT).real),
+    "Pog-Nperp": Formula("Pog to N-perpendicular", MM, lambda p: parts(p, "N>Pog", FRANKFORT).real),
+    "ANS-Me": Formula("Lower face height (ANS-Me)", MM, lambda p: length(p, "ANS>Me")),
+    "Co-A": Formula("Midface length (Co-A)", MM, lambda p: length(p, "Co>A")),
+    "Co-Gn": Formula("Mandibular length (Co-Gn)", MM, lambda p: length(p, "Co>Gn")),
+    "saddle": Formula("Saddle angle", DEG, lambda p: angle(p, "S>N", "S>Ar")),
+    "articular": Formula("Articular angle", DEG, lambda p: angle(p, "Ar>S", "Ar>Go")),
+    "gonial": Formula("Gonial angle", DEG, lambda p: angle(p, "Go>Ar", "Go>Me")),
+    "bjork-sum": Formula("Sum of the three angles", DEG, lambda p: _of(p, "saddle", "articular", "gonial")),
+    "jarabak-ratio": Formula("S-Go / N-Me", PERCENT, lambda p: 100 * _of(p, "FHI")),
+    "U1-SN": Formula("Upper incisor to SN", DEG, lambda p: angle(p, "N>S", "UIA>UIT")),
+    "Wits": Formula("Wits appraisal", MM, lambda p: parts(p, "B>A", FUNCTIONAL).real),
 }
 
 _FORWARD = ("S>N", "Po>Or", "PNS>ANS", "Go>Me", "Go>Gn", "Co>A", "LMT>LIT")

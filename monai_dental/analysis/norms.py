@@ -8,7 +8,7 @@ from os import PathLike
 from pathlib import Path
 
 from monai_dental.analysis.measurements import FORMULAS
-from monai_dental.anatomy.results import Analysis, Comparison
+from monai_dental.anatomy.results import Analysis, Comparison, Sex
 from monai_dental.errors import InputError
 from monai_dental.io.files import reading
 from monai_dental.io.tables import Row, read_table
@@ -22,9 +22,9 @@ _COLUMNS = {
     "high": ("max", "high mm", "max mm"),
     **dict.fromkeys(("analysis", "below", "above", "population", "enlargement"), ()),
 }
-_SEXES = {
-    **dict.fromkeys(("female", "f", "woman", "women"), "female"),
-    **dict.fromkeys(("male", "m", "man", "men"), "male"),
+_SEXES: dict[str, Sex | None] = {
+    **dict.fromkeys(("female", "f", "woman", "women"), Sex.FEMALE),
+    **dict.fromkeys(("male", "m", "man", "men"), Sex.MALE),
     **dict.fromkeys(("", "any", "all", "both", "-", "n/a", "na"), None),
 }
 
@@ -36,7 +36,7 @@ def _fold(name: str) -> str:
 _IDS = {_fold(name): id_ for id_, formula in FORMULAS.items() for name in (formula.name, id_)}
 
 
-def parse_sex(text: str | None) -> str | None:
+def parse_sex(text: str | None) -> Sex | None:
     """``female``, ``male`` or None, from their usual spellings."""
     if (key := (text or "").strip().casefold()) not in _SEXES:
         raise InputError(f"the sex is female or male, got {text!r}")

@@ -37,7 +37,10 @@ LANDMARK_NAMES = {
     "sN": "Soft-tissue nasion",
 }
 
-ISBI_LANDMARKS = tuple(LANDMARK_NAMES)[:19]
+ISBI_LANDMARKS = (
+    *("S", "N", "Or", "Po", "A", "B", "Pog", "Me", "Gn", "Go"),
+    *("LIT", "UIT", "Ls", "Li", "Sn", "sPog", "PNS", "ANS", "Ar"),
+)
 AARIZ_LANDMARKS = (
     *("A", "ANS", "B", "Me", "N", "Or", "Pog", "PNS", "Pn", "R", "S", "Ar", "Co", "Gn", "Go"),
     *("Po", "LPM", "LIT", "LMT", "UPM", "UIA", "UIT", "UMT", "LIA", "Li", "Ls", "sN", "sPog", "Sn"),

@@ -6,95 +6,35 @@ Coordinates are pixels of the image as a viewer shows it: x right, y down, (0, 0
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from enum import StrEnum
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import ArrayLike
 
+from monai_dental.anatomy.images import Image, ImageInfo
 from monai_dental.anatomy.teeth import Jaw
 from monai_dental.errors import InputError
 
-Spacing = tuple[float, float]
 Interval = tuple[float, float]
 
 NOTICE = "Research software, not a medical device."
 
 
-@dataclass(frozen=True)
-class ImageInfo:
-    """An image's geometry and identity. The size is None for landmarks that came without their image.
+class Sex(StrEnum):
+    FEMALE = "female"
+    MALE = "male"
 
-    Attributes:
-        spacing_mm: a pixel's width and height, or None when unknown.
-        pixel_aspect: a pixel's height over its width. It matters only where the spacing is unknown.
-        name: the file's name.
-        sha256: of the file's bytes.
-        fingerprint: a hash of the pixels, which a lossless copy in another format shares.
-        life_size: whether the spacing is known to allow for the X-ray's enlargement.
-        placement: for a file that has them, its steps along x, y and z and then its origin, each in LPS.
-    """
 
-    width: int | None = None
-    height: int | None = None
-    spacing_mm: Spacing | None = None
-    spacing_source: str | None = None
-    pixel_aspect: float = 1.0
-    name: str | None = field(default=None, compare=False)
-    sha256: str | None = field(default=None, compare=False, repr=False)
-    fingerprint: str | None = field(default=None, compare=False, repr=False)
-    life_size: bool = field(default=False, compare=False)
-    placement: tuple[tuple[float, ...], ...] | None = field(default=None, compare=False, repr=False)
+class Unit(StrEnum):
+    DEGREES = "deg"
+    MM = "mm"
+    PERCENT = "%"
+    RATIO = "ratio"
 
-    def __post_init__(self) -> None:
-        if not all(0 < value < math.inf for value in self.pixel_shape) or len(self.pixel_shape) != 2:
-            raise InputError(f"a spacing is one or two positive numbers of mm per pixel, got {self.pixel_shape}")
 
-    @property
-    def pixel_shape(self) -> Spacing:
-        """A pixel's width and height: in mm where that is known, and else in pixel widths."""
-        return self.spacing_mm or (1.0, self.pixel_aspect)
-
-    @property
-    def affine(self) -> np.ndarray:
-        """(4, 4), from (column, row, 0, 1) to where 3D Slicer shows that pixel, in LPS."""
-        affine = np.diag([*self.pixel_shape, 1.0, 1.0])
-        if self.placement:
-            affine[:3] = np.transpose(self.placement)
-        return affine
-
-    def to_world(self, pixels: ArrayLike) -> np.ndarray:
-        """(..., 2) in pixels to (..., 3) in LPS."""
-        return np.asarray(pixels) @ self.affine[:3, :2].T + self.affine[:3, 3]
-
-    def to_pixels(self, positions: ArrayLike) -> np.ndarray:
-        """(..., 3) in LPS to the pixels (..., 2) that they lie on, or over."""
-        return (np.asarray(positions) - self.affine[:3, 3]) @ np.linalg.pinv(self.affine[:3, :2]).T
-
-    def calibrated(
-        self, spacing: float | Sequence[float] | None = None, ruler: Sequence[float] | None = None, source: str = "user"
-    ) -> "ImageInfo":
-        """Override the spacing, with mm per pixel (one value, or x and y) or a ruler (x1, y1, x2, y2, mm)."""
-        if spacing is not None and ruler is not None:
-            raise InputError("give a spacing or a ruler, not both")
-        width, height = self.pixel_shape
-        if ruler is not None:
-            x1, y1, x2, y2, distance = ruler
-            length = math.hypot((x2 - x1) * width, (y2 - y1) * height)
-            if not length > 0:
-                raise InputError("the ruler's two points must differ")
-            width, height, source = width * distance / length, height * distance / length, "ruler"
-        elif spacing is not None:
-            width, height = np.broadcast_to(spacing, 2).astype(float).tolist()
-        else:
-            return self
-        life_size = source == "ruler" or (self.life_size and (width, height) == self.spacing_mm)
-        return replace(self, spacing_mm=(width, height), spacing_source=source, pixel_aspect=1.0, life_size=life_size)
-
-    def is_same(self, other: "ImageInfo") -> bool | None:
-        """Whether both are one picture; None if either does not say which it is."""
-        pairs = ((self.sha256, other.sha256), (self.fingerprint, other.fingerprint))
-        known = [mine == theirs for mine, theirs in pairs if mine and theirs]
-        return any(known) if known else None
+class Placer(StrEnum):
+    MODEL = "model"
+    PERSON = "person"
 
 
 @dataclass(frozen=True)
@@ -128,7 +68,7 @@ class Landmark:
 
     Attributes:
         radius95: holds the true point 95 % of the time. A point that a person placed has none.
-        placed_by: ``model`` or ``person``; None where its file does not tell.
+        placed_by: None where its file does not tell.
         proposed: where the model put it, by which a later move is known.
     """
 
@@ -138,7 +78,7 @@ class Landmark:
     y: float
     radius95: float | None = None
     doubtful: bool = False
-    placed_by: str | None = field(default=None, compare=False)
+    placed_by: Placer | None = field(default=None, compare=False)
     proposed: tuple[float, float] | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
@@ -150,7 +90,7 @@ class Landmark:
         return math.dist((self.x, self.y), position) <= 0.05
 
     def as_a_persons(self) -> "Landmark":
-        return replace(self, radius95=None, doubtful=False, placed_by="person")
+        return replace(self, radius95=None, doubtful=False, placed_by=Placer.PERSON)
 
 
 @dataclass(frozen=True)
@@ -165,7 +105,7 @@ class Measurement:
     id: str
     name: str
     value: float
-    unit: str
+    unit: Unit
     interval95: Interval | None = None
     isbi_class: str | None = None
 
@@ -200,6 +140,7 @@ class CephResult:
     Attributes:
         uncertainty: the mean ``radius95`` in mm. Without a spacing, the film is taken to be of the usual size.
         refusal: why the image would have been refused, if the result was forced.
+        picture: the image itself, from which reports are drawn. It is not saved.
     """
 
     image: ImageInfo
@@ -207,12 +148,13 @@ class CephResult:
     landmarks: tuple[Landmark, ...]
     measurements: tuple[Measurement, ...] = ()
     analyses: tuple[Analysis, ...] = ()
-    sex: str | None = None
+    sex: Sex | None = None
     corrections: Corrections = Corrections()
     warnings: tuple[str, ...] = ()
     image_path: Path | None = field(default=None, compare=False)
     uncertainty: float | None = None
     refusal: str | None = None
+    picture: Image | None = field(default=None, compare=False, repr=False)
 
 
 @dataclass(frozen=True)
@@ -234,6 +176,7 @@ class TeethResult:
         mask: (H, W) FDI numbers, 0 for background. Like ``image_path``, it is not part of the JSON.
         uncertainty: the mean entropy of the tooth pixels' classes, in nats. It ranks one model's results.
         refusal: why the image would have been refused, if the result was forced.
+        picture: the image itself, from which reports are drawn. It is not saved.
     """
 
     image: ImageInfo
@@ -247,6 +190,7 @@ class TeethResult:
     image_path: Path | None = field(default=None, compare=False)
     uncertainty: float | None = None
     refusal: str | None = None
+    picture: Image | None = field(default=None, compare=False, repr=False)
 
 
 Result = CephResult | TeethResult

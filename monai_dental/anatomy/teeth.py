@@ -1,4 +1,4 @@
-"""Permanent teeth: FDI numbers, and TeethSEG's 16 positions in the arch.
+"""The dentition as a table by FDI number, and TeethSEG's 16 positions in the arch.
 
 With the incisors at the bottom of an unmirrored image, positions 1-8 (the paper's T1-T8) run from the central
 incisor to the third molar on the image's right, and 9-16 on its left.
@@ -6,6 +6,7 @@ incisor to the third molar on the image's right, and 9-16 on its left.
 
 import colorsys
 import re
+from dataclasses import dataclass
 from enum import StrEnum
 
 
@@ -14,43 +15,101 @@ class Jaw(StrEnum):
     LOWER = "lower"
 
 
-_QUADRANTS = {Jaw.UPPER: (1, 2), Jaw.LOWER: (3, 4)}
-_QUADRANT_NAMES = {1: "Upper right", 2: "Upper left", 3: "Lower left", 4: "Lower right"}
-_KINDS = (
-    *("central incisor", "lateral incisor", "canine", "first premolar"),
-    *("second premolar", "first molar", "second molar", "third molar"),
-)
+class Side(StrEnum):
+    """The patient's."""
 
-TOOTH_NAMES = {
-    10 * quadrant + number: f"{side} {kind}"
-    for quadrant, side in _QUADRANT_NAMES.items()
-    for number, kind in enumerate(_KINDS, 1)
+    RIGHT = "right"
+    LEFT = "left"
+
+
+class Kind(StrEnum):
+    INCISOR = "incisor"
+    CANINE = "canine"
+    PREMOLAR = "premolar"
+    MOLAR = "molar"
+
+
+@dataclass(frozen=True)
+class ToothType:
+    """A row of the dentition.
+
+    Attributes:
+        order: its place from the midline, from 1.
+        successor: for a deciduous tooth, the permanent one that replaces it.
+    """
+
+    quadrant: int
+    jaw: Jaw
+    side: Side
+    kind: Kind
+    order: int
+    name: str
+    successor: int | None
+
+    @property
+    def deciduous(self) -> bool:
+        return self.successor is not None
+
+
+_QUADRANTS = ((Jaw.UPPER, Side.RIGHT), (Jaw.UPPER, Side.LEFT), (Jaw.LOWER, Side.LEFT), (Jaw.LOWER, Side.RIGHT))
+_FRONT = ("central incisor", "lateral incisor", "canine")
+_PERMANENT = (*_FRONT, "first premolar", "second premolar", "first molar", "second molar", "third molar")
+_DECIDUOUS = tuple(f"deciduous {name}" for name in (*_FRONT, "first molar", "second molar"))
+
+#: 11-48, then 51-85.
+DENTITION = {
+    10 * quadrant + order: ToothType(
+        quadrant,
+        jaw,
+        side,
+        Kind(name.split()[-1]),
+        order,
+        f"{jaw.capitalize()} {side} {name}",
+        10 * (quadrant - len(_QUADRANTS)) + order if names is _DECIDUOUS else None,
+    )
+    for first, names in ((1, _PERMANENT), (1 + len(_QUADRANTS), _DECIDUOUS))
+    for quadrant, (jaw, side) in enumerate(_QUADRANTS, first)
+    for order, name in enumerate(names, 1)
 }
-POSITIONS = tuple(range(1, 17))
-#: The positions from the image's left to its right.
-ARCH_ORDER = (*range(16, 8, -1), *range(1, 9))
+#: The teeth that the models number, and that labels may hold: the permanent ones.
+TOOTH_NAMES = {fdi: tooth.name for fdi, tooth in DENTITION.items() if not tooth.deciduous}
+#: Every value that an FDI mask can hold, for tables that are indexed by it.
+MASK_VALUES = range(max(DENTITION) + 1)
+
+PER_SIDE = len(_PERMANENT)
+POSITIONS = tuple(range(1, 2 * PER_SIDE + 1))
 #: The positions that mIoU averages: all but the third molars.
-SCORED_POSITIONS = (*range(1, 8), *range(9, 16))
+SCORED_POSITIONS = tuple(position for position in POSITIONS if position % PER_SIDE)
 
 _HALF_ARCH_MM = ((3.6, 0), (10, -2.2), (15.3, -6.5), (18.7, -13), (21.3, -20), (24, -29), (26.8, -39.5), (28.5, -49))
 #: Roughly where each position's centre lies in an upright arch, in mm, with x right and y down.
 ARCH_TEMPLATE = (*_HALF_ARCH_MM, *((-x, y) for x, y in _HALF_ARCH_MM))
 
 
-def fdi_of(position: int, jaw: Jaw) -> int:
-    """The FDI number of a position in a jaw."""
-    side, index = divmod(position - 1, 8)
-    return 10 * _QUADRANTS[jaw][side] + index + 1
+def arch_order(count: int) -> tuple[int, ...]:
+    """Positions 1 to ``count`` from the image's left to its right, where the first half are on its right."""
+    return (*range(count, count // 2, -1), *range(1, count // 2 + 1))
+
+
+ARCH_ORDER = arch_order(len(POSITIONS))
 
 
 def position_of(fdi: int) -> int:
-    """The position, 1 to 16, of an FDI number."""
-    quadrant, number = divmod(fdi, 10)
-    return number + (0 if quadrant % 2 else 8)
+    """The position of an FDI number. A deciduous tooth has its successor's."""
+    tooth = DENTITION[fdi]
+    return tooth.order + (0 if tooth.quadrant % 2 else PER_SIDE)
 
 
 def jaw_of(fdi: int) -> Jaw:
-    return Jaw.UPPER if fdi < 30 else Jaw.LOWER
+    return DENTITION[fdi].jaw
+
+
+_NUMBERS = {(position_of(fdi), jaw_of(fdi)): fdi for fdi in TOOTH_NAMES}
+
+
+def fdi_of(position: int, jaw: Jaw) -> int:
+    """The FDI number of the permanent tooth at a position in a jaw."""
+    return _NUMBERS[position, jaw]
 
 
 def fdi_named(name: str) -> int | None:
@@ -63,7 +122,7 @@ def fdi_named(name: str) -> int | None:
 
 def contralateral(position: int) -> int:
     """The same tooth on the other side."""
-    return (position + 7) % 16 + 1
+    return (position + PER_SIDE - 1) % len(POSITIONS) + 1
 
 
 def tooth_colour(fdi: int) -> tuple[float, float, float]:

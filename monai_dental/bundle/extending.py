@@ -21,7 +21,7 @@ def anchored_landmarks(old: Config, landmarks: list[str]) -> list[int]:
     """The indices of the landmarks for which the old model has no heatmap."""
     mapped = _with_heatmaps(old)
     if len(set(mapped) & set(landmarks)) < 2:
-        raise InputError("the bundle knows fewer than two of these landmarks; train without --fine-tune")
+        raise InputError("the bundle knows fewer than two of these landmarks; train without `fine_tune`")
     return [index for index, id_ in enumerate(landmarks) if id_ not in mapped]
 
 

@@ -1,30 +1,28 @@
 """Finding a bundle and reading its configs."""
 
+import json
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import torch
 from monai.bundle import ConfigParser
 
 from monai_dental import ranks
 from monai_dental.errors import InputError
-from monai_dental.io.files import reading, shipped
-
-BUNDLE_NAMES = {"ceph": "ceph_landmarks", "teeth": "teeth_segmentation"}
+from monai_dental.io.files import reading, replacing, shipped
+from monai_dental.tasks import get_task
 
 
 def find_bundle(task: str, bundle: str | PathLike[str] | None = None) -> Path:
-    """The folder of the shipped bundle for ``ceph`` or ``teeth`` or, checked to be for that task, of another."""
-    if task not in BUNDLE_NAMES:
-        raise InputError(f"the task is ceph or teeth, got {task!r}")
-    if bundle is None:
-        return shipped("bundles") / BUNDLE_NAMES[task]
+    """The folder of a task's bundle, given a path, or a shipped one's name. The first is the default."""
+    names = get_task(task).bundles
+    if bundle is None or (str(bundle) in names and not Path(bundle, "configs").is_dir()):
+        return shipped("bundles") / str(bundle or names[0])
     root = Path(os.path.realpath(bundle))
     if not (root / "configs" / "metadata.json").is_file():
-        raise InputError("not a bundle: it has no configs/metadata.json", bundle)
+        raise InputError(f"not a bundle: it has no configs/metadata.json, and is not {' or '.join(names)}", bundle)
     if (found := read_config(root, "metadata").get("monai_dental_task")) != task:
         raise InputError(f"this bundle is for {found or 'another package'}, not for {task}", bundle)
     return root
@@ -34,6 +32,11 @@ def read_config(root: Path, name: str) -> dict:
     path = root / "configs" / f"{name}.json"
     with reading(path, "a config"):
         return ConfigParser.load_config_file(path)
+
+
+def write_config(root: Path, name: str, config: Any) -> None:
+    with replacing(root / "configs" / f"{name}.json") as temporary:
+        temporary.write_text(json.dumps(config, indent=4) + "\n", encoding="utf-8")
 
 
 def choose_device(device: str | torch.device | None) -> torch.device:
@@ -47,17 +50,3 @@ def choose_device(device: str | torch.device | None) -> torch.device:
         cause, advice = str(error).strip().partition("\n")[0], "" if device else "; choose the device cpu instead"
         raise InputError(f"the device {name} cannot be used: {cause}{advice}") from error
     return probe.device
-
-
-@contextmanager
-def unwrapped_errors() -> Iterator[None]:
-    """MONAI wraps errors in transforms and configs in its own. Where ours is the cause, raise that."""
-    try:
-        yield
-    except RuntimeError as error:
-        cause = error.__cause__
-        while cause is not None and not isinstance(cause, InputError):
-            cause = cause.__cause__
-        if cause is None:
-            raise
-        raise cause from None

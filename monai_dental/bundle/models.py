@@ -9,9 +9,11 @@ from monai.bundle import ConfigParser
 
 from monai_dental.anatomy.results import CephResult, TeethResult
 from monai_dental.anatomy.teeth import Jaw
-from monai_dental.bundle.locate import choose_device, find_bundle, read_config, unwrapped_errors
-from monai_dental.errors import InputError
+from monai_dental.bundle.locate import choose_device, find_bundle, read_config
+from monai_dental.errors import InputError, unwrapped_errors
 from monai_dental.io.files import reading
+from monai_dental.io.images.in_memory import to_image
+from monai_dental.tasks import TaskName, get_task
 
 File = str | PathLike[str]
 
@@ -19,13 +21,13 @@ File = str | PathLike[str]
 class _Model:
     """
     Args:
-        bundle: the folder of a bundle that ``train`` made; by default, the shipped one.
+        bundle: the folder of a bundle that ``train`` made, or a shipped one's name.
         device: such as ``cpu`` or ``cuda:1``; by default, a GPU if there is one.
         fast: look at one crop instead of averaging several, which costs a little accuracy.
         int8: on a CPU, run the convolutions in 8 bits. False keeps to PyTorch's floats, which are slower.
     """
 
-    task: ClassVar[str]
+    task: ClassVar[TaskName]
 
     def __init__(
         self,
@@ -48,9 +50,15 @@ class _Model:
             self._network.load_state_dict(torch.load(weights, map_location="cpu", weights_only=True))
         self._network.eval()
 
-    def _run(self, image: File, **options: Any) -> Any:
+    @property
+    def landmarks(self) -> tuple[str, ...]:
+        """The ids of the landmarks that this model finds, if any."""
+        return tuple(self._config.get("landmarks", ()))
+
+    def _run(self, image: Any, **options: Any) -> Any:
+        picture = to_image(image)
         with unwrapped_errors():
-            sample = self._preprocessing({"image": image, **options})
+            sample = self._preprocessing({"image": picture, "picture": picture, **options})
             prediction = self._inferer(sample["image"][None].to(self.device), self._network)
             result = self._postprocessing({**sample, "pred": prediction})["result"]
         if isinstance(result, InputError):
@@ -59,18 +67,20 @@ class _Model:
 
 
 class CephModel(_Model):
-    """Finds the landmarks on lateral cephalograms, and analyses them."""
+    """Finds the landmarks on lateral cephalograms, and analyses them.
 
-    task = "ceph"
+    Example:
+        >>> model = CephModel()
+        >>> result = model.predict(model.root / "docs" / "average_cephalogram.jpg", spacing=0.2)
+        >>> len(result.landmarks), result.measurements[0].id
+        (19, 'SNA')
+    """
 
-    @property
-    def landmarks(self) -> tuple[str, ...]:
-        """The ids of the landmarks that this model finds."""
-        return tuple(self._config["landmarks"])
+    task = TaskName.CEPH
 
     def predict(
         self,
-        image: File,
+        image: Any,
         *,
         spacing: float | Sequence[float] | None = None,
         ruler: Sequence[float] | None = None,
@@ -81,6 +91,7 @@ class CephModel(_Model):
         """Raises ``InputError`` for a file that cannot be read, and ``RefusedError`` for one that is no cephalogram.
 
         Args:
+            image: a path, a NumPy array, a PIL image, a pydicom data set or a ``MetaTensor``.
             spacing: mm per pixel, as one value or (x, y), in place of the file's.
             ruler: (x1, y1, x2, y2, mm): two points in pixels, and their distance.
             sex: ``female`` or ``male``.
@@ -91,16 +102,24 @@ class CephModel(_Model):
 
 
 class TeethModel(_Model):
-    """Outlines and numbers the teeth in occlusal images."""
+    """Outlines and numbers the teeth in occlusal images.
 
-    task = "teeth"
+    Example:
+        >>> model = TeethModel(fast=True)
+        >>> result = model.predict(model.root / "docs" / "average_arch.jpg")
+        >>> result.jaw == "upper", result.mask.shape == (result.image.height, result.image.width)
+        (True, True)
+    """
+
+    task = TaskName.TEETH
 
     def predict(
-        self, image: File, *, jaw: str | None = None, mirrored: bool = False, force: bool = False
+        self, image: Any, *, jaw: str | None = None, mirrored: bool = False, force: bool = False
     ) -> TeethResult:
         """Raises ``InputError`` for a file that cannot be read, and ``RefusedError`` for one that shows no arch.
 
         Args:
+            image: a path, a NumPy array, a PIL image, a pydicom data set or a ``MetaTensor``.
             jaw: ``upper`` or ``lower``, in place of what the model finds.
             mirrored: the image was taken in a mirror, and not flipped back.
             force: give a result even for an image that would be refused.
@@ -108,3 +127,8 @@ class TeethModel(_Model):
         if jaw is not None and jaw not in tuple(Jaw):
             raise InputError(f"the jaw is upper or lower, got {jaw!r}")
         return self._run(image, jaw=jaw, mirrored=mirrored, force=force)
+
+
+def load_model(task: str, *arguments: Any, **options: Any) -> Any:
+    """A task's model, given the arguments of its class."""
+    return {kind.task: kind for kind in (CephModel, TeethModel)}[get_task(task).name](*arguments, **options)

@@ -4,8 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from monai_dental.data.cases import Case
-from monai_dental.io.files import replacing
-from monai_dental.io.ledger import file_digest
+from monai_dental.io.files import file_digest, replacing
 
 _LIST = Path("docs", "training_images.txt")
 
@@ -19,6 +18,7 @@ def training_images(root: Path) -> set[str]:
     return set((root / _LIST).read_text("utf-8").split()) if (root / _LIST).is_file() else set()
 
 
-def add_training_images(root: Path, keys: Iterable[str]) -> None:
+def add_training_images(root: Path, keys: Iterable[str], afresh: bool = False) -> None:
+    listed = {*keys, *(() if afresh else training_images(root))}
     with replacing(root / _LIST) as temporary:
-        temporary.write_text("".join(f"{key}\n" for key in sorted({*training_images(root), *keys})), "utf-8")
+        temporary.write_text("".join(f"{key}\n" for key in sorted(listed)), "utf-8")

@@ -1,31 +1,27 @@
 """Training: copy a bundle's configs, apply the user's choices to the copy, and run its own ``train.json``."""
 
-import json
 import logging
-import math
 import re
-import shutil
 from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import torch
+from ignite.engine import Events
 from monai.bundle import ConfigParser, ConfigWorkflow
 from monai.utils import ensure_tuple
 
 from monai_dental import ranks
-from monai_dental.anatomy.results import NOTICE
 from monai_dental.bundle.extending import anchored_landmarks, carried_over
-from monai_dental.bundle.locate import choose_device, find_bundle, read_config, unwrapped_errors
-from monai_dental.bundle.provenance import add_training_images, image_key, training_images
-from monai_dental.errors import InputError
-from monai_dental.io.files import reading, replacing
+from monai_dental.bundle.locate import choose_device, find_bundle, read_config, write_config
+from monai_dental.bundle.writing import CREATED, create_bundle, figures, finish_bundle
+from monai_dental.errors import InputError, unwrapped_errors
+from monai_dental.io.files import reading
+from monai_dental.tasks import get_task
 
 File = str | PathLike[str]
 
-#: The settings that define a model, which its training and inference configs must agree on.
-SHARED_SETTINGS = ("landmarks", "image_size", "working_size", "network_def", "normalize")
 _PRESETS = ("paper",)
 
 
@@ -50,16 +46,16 @@ def train(
         preset: ``paper`` for the paper's network and training settings.
         bundle: the bundle whose configs to start from; by default, the shipped one.
         fine_tune: start from that bundle's weights too, with a shorter and gentler schedule. The
-            landmarks may differ from its own.
+            landmarks may differ from its own. Its figures before training go into the metadata too.
         resume: continue the interrupted run in ``output``, with the settings that it was started with.
         device: by default, a GPU if there is one.
         settings: values for ids in ``train.json``, such as ``{"epochs": 20, "network_def#hidden_size": 256}``.
     """
     source, root = find_bundle(task, bundle), Path(output).resolve()
     folders = [str(Path(folder).resolve()) for folder in ([data] if isinstance(data, PathLike) else ensure_tuple(data))]
-    if task == "ceph" and len(folders) > 1:
-        raise InputError("landmark training takes one folder or datalist")
-    run: dict[str, Any] = {"bundle_root": str(root), "dataset_dir": folders if task == "teeth" else folders[0]}
+    if not (mixes := get_task(task).mixes_data) and len(folders) > 1:
+        raise InputError(f"training for {task} takes one folder or datalist")
+    run: dict[str, Any] = {"bundle_root": str(root), "dataset_dir": folders if mixes else folders[0], CREATED: True}
     run["device"] = str(choose_device(device))
     ranks.join(run["device"])
     first = [_prepare(task, source, root, preset, fine_tune, resume, settings or {})] if ranks.rank() == 0 else []
@@ -70,15 +66,20 @@ def train(
     workflow = ConfigWorkflow(configs, logging_file=False, **run)
     with unwrapped_errors():
         workflow.initialize()
+        evaluator = workflow.parser.get_parsed_content("validate#evaluator")
+        if "initial_weights" in run:
+            trainer = workflow.parser.get_parsed_content("train#trainer")
+            trainer.add_event_handler(Events.STARTED, lambda: _score_the_start(root, evaluator))
         workflow.run()
-    evaluator = workflow.parser.get_parsed_content("validate#evaluator")
-    if task == "teeth":  # Landmark training ends with a validation of its own, to calibrate.
-        evaluator.run(workflow.parser.get_parsed_content("epochs"))
-    metrics = {name: round(value, 4) for name, value in evaluator.state.metrics.items() if math.isfinite(value)}
+        if finish_bundle.__name__ not in str(workflow.parser["run"]):  # The configs of 0.1.0 do not call it.
+            finish_bundle(workflow)
+    return figures(evaluator)
+
+
+def _score_the_start(root: Path, evaluator: Any) -> None:
+    evaluator.run()
     if ranks.rank() == 0:
-        _write(root, "metadata", read_config(root, "metadata") | {"eval_metrics": metrics})
-        add_training_images(root, map(image_key, workflow.parser.get_parsed_content("split")["training"]))
-    return metrics
+        write_config(root, "metadata", read_config(root, "metadata") | {"eval_metrics_before": figures(evaluator)})
 
 
 def _prepare(
@@ -87,7 +88,7 @@ def _prepare(
     """Make the new bundle's folder, or check the run in it. Returns where the weights are to come from."""
     if (root / "runs" / "checkpoint.pt").is_file():
         if not resume:
-            raise InputError("it already holds a run; continue it with --resume, or choose another folder", root)
+            raise InputError("it already holds a run; continue it with `resume`, or choose another folder", root)
         find_bundle(task, root)
         return {"resume": True}
     if root.exists() and any(root.iterdir()) and not _never_started(root):
@@ -100,11 +101,9 @@ def _prepare(
         anchored = anchored_landmarks(old, settings.get("landmarks", old["landmarks"])) if fine_tune else []
         if anchored != old["network_def"].get("anchored", []):
             settings = {**settings, "network_def#anchored": anchored}
-    _create(
-        source, root, {key: value for name in overlays for key, value in read_config(source, name).items()}, settings
-    )
-    if weights := (source if fine_tune else settings.get("initial_weights")):
-        add_training_images(root, training_images(source if fine_tune else Path(weights).parent.parent))
+    changes = {key: value for name in overlays for key, value in read_config(source, name).items()}
+    weights = source / "models" / "model.pt" if fine_tune else settings.get("initial_weights")
+    create_bundle(source, root, _training_config(source, changes, settings), weights)
     return {"resume": False} | ({"initial_weights": str(_initial_weights(source, root))} if fine_tune else {})
 
 
@@ -131,7 +130,7 @@ def _preset(name: str | None) -> str:
     return name
 
 
-def _create(source: Path, root: Path, changes: Mapping[str, Any], settings: Mapping[str, Any]) -> None:
+def _training_config(source: Path, changes: Mapping[str, Any], settings: Mapping[str, Any]) -> dict[str, Any]:
     training = ConfigParser(read_config(source, "train"))
     training.update(dict(changes))
     for key, value in settings.items():
@@ -141,38 +140,4 @@ def _create(source: Path, root: Path, changes: Mapping[str, Any], settings: Mapp
         training[key] = value
     if not (isinstance(training["epochs"], int) and training["epochs"] > 0):
         raise InputError(f"epochs must be a whole number above 0, got {training['epochs']!r}")
-    shared = {key: training[key] for key in SHARED_SETTINGS if key in training}
-
-    (root / "runs").mkdir(parents=True, exist_ok=True)
-    shutil.copytree(source / "configs", root / "configs", dirs_exist_ok=True, copy_function=shutil.copyfile)
-    shutil.copyfile(source / "LICENSE", root / "LICENSE")
-    _write(root, "train", training.config)
-    _write(root, "inference", read_config(source, "inference") | shared)
-    _write(root, "metadata", _metadata(read_config(source, "metadata"), shared))
-    origin = f"Trained from the configs of `{source.name}`. `configs/metadata.json` has its validation figures."
-    with replacing(root / "docs" / "README.md") as temporary:
-        temporary.write_text(f"# {root.name}\n\n{origin}\n\n{NOTICE}\n", encoding="utf-8")
-
-
-def _metadata(metadata: dict[str, Any], settings: Mapping[str, Any]) -> dict[str, Any]:
-    """The source bundle's metadata, less what no longer holds."""
-    formats = metadata["network_data_format"]
-    image, output = formats["inputs"]["image"], formats["outputs"]["pred"]
-    image["spatial_shape"] = settings["image_size"][::-1]
-    if "landmarks" in settings:
-        output |= {"num_channels": len(settings["landmarks"]), "channel_def": dict(enumerate(settings["landmarks"]))}
-    else:
-        output["spatial_shape"] = image["spatial_shape"]
-    version = f"{metadata['version'].split('+')[0]}+local"
-    changelog = {version: "Trained by the user."}
-    return metadata | {
-        "version": version,
-        "changelog": changelog,
-        "data_source": "The user's data.",
-        "eval_metrics": {},
-    }
-
-
-def _write(root: Path, name: str, config: Any) -> None:
-    with replacing(root / "configs" / f"{name}.json") as temporary:
-        temporary.write_text(json.dumps(config, indent=4) + "\n", encoding="utf-8")
+    return training.get()

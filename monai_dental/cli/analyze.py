@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from monai_dental.cli import options
-from monai_dental.reports.formats import CEPH_FORMATS
+from monai_dental.io.results.formats import CEPH_FORMATS
+from monai_dental.tasks import TaskName, get_task
 
 if TYPE_CHECKING:
     from monai_dental.anatomy.results import CephResult
@@ -23,10 +24,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     from monai_dental.analysis.norms import load_norms
-    from monai_dental.anatomy.results import CephResult, TeethResult
+    from monai_dental.anatomy.results import TeethResult
     from monai_dental.cli.batch import run_batch
-    from monai_dental.io.annotations import annotation_stem
-    from monai_dental.reports.inputs import gather_inputs
+    from monai_dental.io.landmarks.annotations import annotation_stem
+    from monai_dental.io.results.inputs import gather_inputs
     from monai_dental.results.stored import group_by_film
     from monai_dental.results.summary import SUMMARY
     from monai_dental.results.unrecorded import stored_result
@@ -49,7 +50,7 @@ def run(arguments: Namespace) -> int:
         raise options.UsageError("--image goes with a single input, or names a folder")
     inputs = {path: files[path] for path in groups}
     return run_batch(
-        arguments, inputs, CephResult, CEPH_FORMATS, lambda path: _analyze(path, groups[path], arguments), groups
+        arguments, inputs, get_task(TaskName.CEPH), lambda path: _analyze(path, groups[path], arguments), groups
     )
 
 

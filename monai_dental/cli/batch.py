@@ -4,6 +4,7 @@ import gc
 import shlex
 import sys
 from argparse import Namespace
+from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,33 +12,35 @@ from pathlib import Path
 from tqdm import tqdm
 
 from monai_dental import ranks
-from monai_dental.anatomy.results import CephResult, ImageInfo, Result
-from monai_dental.cli.options import UsageError
+from monai_dental.anatomy.images import ImageInfo
+from monai_dental.anatomy.results import Result
+from monai_dental.cli.options import UsageError, with_flags
 from monai_dental.errors import InputError
-from monai_dental.io.files import find_files, reading
-from monai_dental.io.ledger import file_digest
-from monai_dental.io.result_json import is_result
-from monai_dental.reports.formats import WRAPPED_IMAGE
-from monai_dental.reports.inputs import output_stems
+from monai_dental.io.files import find_files
+from monai_dental.io.images.files import identify
+from monai_dental.io.results.formats import WRAPPED_IMAGE
+from monai_dental.io.results.inputs import output_stems
+from monai_dental.io.results.result_json import is_result
 from monai_dental.results.filing import file_result, find_done
 from monai_dental.results.stored import result_stem
-from monai_dental.results.summary import SummaryRow, summary_ledger, summary_rows, write_summary
+from monai_dental.results.summary import summary_ledger, summary_rows, write_summary
 from monai_dental.results.unrecorded import stored_result
+from monai_dental.tasks import task_of
+from monai_dental.tasks.task import Row, Task
 
 
 @dataclass(frozen=True)
 class _Outcome:
     status: str
     stem: Path
-    rows: Sequence[SummaryRow] = ()
+    rows: Sequence[Row] = ()
     notes: Sequence[str] = ()
 
 
 def run_batch(
     arguments: Namespace,
     inputs: Mapping[Path, Path],
-    kind: type,
-    suffixes: Mapping[str, str],
+    task: Task,
     process: Callable[[Path], Result],
     groups: Mapping[Path, Sequence[Path]] | None = None,
 ) -> int:
@@ -48,11 +51,10 @@ def run_batch(
     Args:
         arguments: those of ``add_batch``.
         inputs: from ``gather_inputs``.
-        kind: the type of the results.
-        suffixes: of each format.
         groups: where the inputs are landmark files and not images, all the files that each stands for.
     """
     formats, output = [name for name in arguments.formats if name != "csv"], arguments.output
+    suffixes = task.formats
     if not inputs:
         raise UsageError(f"found nothing to read in {', '.join(map(str, arguments.inputs))}")
     if arguments.skip_done and "json" not in formats:
@@ -66,9 +68,8 @@ def run_batch(
         try:
             done = None
             if arguments.skip_done:
-                with reading(path, "a file"):
-                    image = ImageInfo(sha256=None if groups else file_digest(path))
-                done = find_done(kind, image, sources, stem, [suffixes[name] for name in formats])
+                image = ImageInfo() if groups else identify(path)
+                done = find_done(task, image, sources, stem, [suffixes[name] for name in formats])
             filed = done or file_result(process(path), sources, stem, formats, getattr(arguments, "norms", None))
             name = (
                 groups and path not in arguments.inputs and is_result(path) and filed.result.image.name
@@ -78,7 +79,7 @@ def run_batch(
         except Exception as error:  # Whatever one file does, the others are still wanted.
             named = isinstance(error, InputError) and error.path is not None and Path(error.path) in sources
             line = str(error) if named else f"{path}: {error or repr(error)}"
-            tqdm.write(" ".join(line.splitlines()), file=sys.stderr)
+            tqdm.write(with_flags(" ".join(line.splitlines())), file=sys.stderr)
             return _Outcome("failed", stem)
         finally:
             if {"png", "pdf"} & set(formats):
@@ -108,11 +109,8 @@ def _left_out(summary: Path, stems: Collection[Path]) -> list[str]:
     folder, listed = summary.parent, set(stems)
     files = {result_stem(path): path for path in find_files(folder, is_result)}
     others = [result for stem, path in files.items() if stem not in listed and (result := stored_result(path))]
-    films, quoted = sum(isinstance(each, CephResult) for each in others), shlex.quote(str(folder))
-    commands = {f"analyze {quoted}": films, f"teeth PHOTOS -o {quoted} --skip-done": len(others) - films}
     return [
         f"{summary} leaves out {count} other result{'s' * (count > 1)} in its folder. For a table of those too, run: "
-        f"monai-dental {command}"
-        for command, count in commands.items()
-        if count
+        f"monai-dental {task.summarising.format(shlex.quote(str(folder)))}"
+        for task, count in Counter(map(task_of, others)).items()
     ]

@@ -4,7 +4,8 @@ from argparse import ArgumentParser, Namespace
 from functools import partial
 
 from monai_dental.cli import options
-from monai_dental.reports.formats import CEPH_DEFAULTS, CEPH_FORMATS
+from monai_dental.io.results.formats import CEPH_DEFAULTS, CEPH_FORMATS
+from monai_dental.tasks import get_task
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -17,13 +18,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     from monai_dental.analysis.norms import load_norms
-    from monai_dental.anatomy.results import CephResult
     from monai_dental.cli.batch import run_batch
-    from monai_dental.reports.inputs import gather_inputs
+    from monai_dental.io.results.inputs import gather_inputs
 
     with options.as_usage():
         load_norms(arguments.norms)
     model = options.load_model("ceph", arguments)
     chosen = {name: getattr(arguments, name) for name in ("spacing", "ruler", "sex", "norms", "force")}
     inputs = gather_inputs(arguments.inputs, arguments.output)
-    return run_batch(arguments, inputs, CephResult, CEPH_FORMATS, partial(model.predict, **chosen))
+    return run_batch(arguments, inputs, get_task(model.task), partial(model.predict, **chosen))

@@ -51,7 +51,7 @@ def run(arguments: Namespace) -> int:
     for warning in evaluation.warnings:
         print(warning)
     for failure in evaluation.failures:
-        print(failure, file=sys.stderr)
+        print(options.with_flags(failure), file=sys.stderr)
     if arguments.output:
         figures = json.loads(json.dumps(asdict(evaluation)), parse_constant=lambda _: None)  # JSON has no NaN.
         _write(json.dumps(figures, indent=1) + "\n", arguments.output)
@@ -59,7 +59,7 @@ def run(arguments: Namespace) -> int:
 
 
 def _write(figures: str, path: Path) -> None:
-    from monai_dental.io.ledger import Ledger
+    from monai_dental.io.results.ledger import Ledger
 
     def earlier(_: Path) -> list[Path]:
         return [path] if path.is_file() and re.match(rb'{\s+"images": \d+,\s+"summary"', path.read_bytes()) else []

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 from monai_dental import __version__
 from monai_dental.cli import analyze, ceph, demo, evaluate, export, install_ohif, render, serve, teeth, train, upload
-from monai_dental.cli.options import UsageError, describe_device
+from monai_dental.cli.options import UsageError, describe_device, with_flags
 from monai_dental.errors import InputError
 
 _COMMANDS = {
@@ -58,7 +58,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             _name_device(arguments.device)
         return status
     except (InputError, OSError) as error:
-        print(f"monai-dental {arguments.command}: {error}", file=sys.stderr)
+        print(f"monai-dental {arguments.command}: {with_flags(error)}", file=sys.stderr)
         return 2 if isinstance(error, UsageError) else 1
     except KeyboardInterrupt:
         return 130

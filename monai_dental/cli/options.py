@@ -10,8 +10,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-import monai_dental
 from monai_dental.errors import InputError
+from monai_dental.tasks import TaskName, get_task
 
 _FORMAT_ALIASES = {
     "mrk.json": "mrk",
@@ -34,6 +34,18 @@ def as_usage() -> Iterator[None]:
         yield
     except InputError as error:
         raise UsageError(error.cause, error.path) from error
+
+
+def with_flags(message: object) -> str:
+    """The library's message, with each argument that it names as that argument's flag."""
+    return re.sub(r"`([a-z_]+)`", lambda name: "--" + name[1].replace("_", "-"), str(message))
+
+
+def check_own_options(arguments: Namespace) -> None:
+    """Refuse an option that only another task takes."""
+    for other in (get_task(name) for name in TaskName if name != arguments.task):
+        if given := [name for name in other.own_options[arguments.command] if getattr(arguments, name)]:
+            raise UsageError(f"--{given[0]} is for {other.name}")
 
 
 def require_extra(extra: str, *modules: str) -> None:
@@ -75,11 +87,11 @@ def names(text: str) -> list[str]:
 
 
 def add_task(parser: ArgumentParser) -> None:
-    parser.add_argument("task", choices=("ceph", "teeth"))
+    parser.add_argument("task", choices=list(map(str, TaskName)))
 
 
 def add_bundle(parser: ArgumentParser) -> None:
-    parser.add_argument("--bundle", type=Path, help="a bundle's folder (default: the shipped one)")
+    parser.add_argument("--bundle", type=Path, help="a bundle's folder, or a shipped one's name")
 
 
 def add_model(parser: ArgumentParser) -> None:
@@ -96,9 +108,10 @@ def add_speed(parser: ArgumentParser) -> None:
 
 def load_model(task: str, arguments: Namespace) -> Any:
     """The model that the options of ``add_model`` and ``add_speed`` ask for."""
-    kind = monai_dental.CephModel if task == "ceph" else monai_dental.TeethModel
+    from monai_dental.bundle import models
+
     with as_usage():
-        return kind(arguments.bundle, arguments.device, fast=arguments.fast, int8=arguments.int8)
+        return models.load_model(task, arguments.bundle, arguments.device, fast=arguments.fast, int8=arguments.int8)
 
 
 def add_device(parser: ArgumentParser) -> None:

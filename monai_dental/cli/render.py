@@ -45,8 +45,8 @@ def _backdrops(data: Path) -> "list[PhotoBackdrop]":
     import numpy as np
 
     from monai_dental.data.tooth_cases import tooth_cases
-    from monai_dental.io.images import read_image
-    from monai_dental.io.tooth_labels import read_tooth_label
+    from monai_dental.io.images.files import read_image
+    from monai_dental.io.teeth.labels import read_tooth_label
     from monai_dental.rendering.surroundings import PhotoBackdrop
 
     backdrops = []
@@ -66,7 +66,7 @@ def run(arguments: Namespace) -> int:
 
     from monai_dental.errors import InputError
     from monai_dental.io.files import find_files
-    from monai_dental.io.scans import SUFFIXES
+    from monai_dental.io.teeth.scans import SUFFIXES
     from monai_dental.rendering.dataset import render_scans, write_datalist
     from monai_dental.rendering.views import RenderOptions
 

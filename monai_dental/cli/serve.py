@@ -42,9 +42,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     options.require_extra("label", "monailabel")
-    if arguments.task == "ceph" and (arguments.mirrored or arguments.sam):
-        raise options.UsageError("--mirrored and --sam are for teeth")
-    from monai_dental.label.guard import PASSWORD_VARIABLE, is_loopback
+    options.check_own_options(arguments)
+    from monai_dental.label.web.guard import PASSWORD_VARIABLE, is_loopback
 
     host = arguments.host
     if not (is_loopback(host) or arguments.no_password or os.environ.get(PASSWORD_VARIABLE)):
@@ -85,21 +84,15 @@ _PASSED_ON = ("task", "bundle", "device", "workspace", "mirrored", "sam", "auto"
 def _next_steps(app: "DentalApp", url: str) -> str:
     from monai_dental.anatomy.results import NOTICE
     from monai_dental.io.files import shipped
-    from monai_dental.label.ohif import ohif_folder
+    from monai_dental.label.web.ohif import ohif_folder
 
     version, device = app.served.current, options.describe_device(app.options.device)
-    lines = [f"Serving {app.options.task} at {url} (model version {version.number}, on {device})."]
+    lines = [f"Serving {app.options.task.name} at {url} (model version {version.number}, on {device})."]
     if app.exchange:
         lines.append(f"Open {url} in a browser, to run the model and correct its results in OHIF.")
         lines += [] if ohif_folder().is_dir() else ["OHIF is not installed yet; run: monai-dental install-ohif"]
     else:
         lines.append("{total} images, {completed} of them labelled.".format(**app.store.status()))
-        if app.options.task == "ceph":
-            lines.append(
-                f"In 3D Slicer, add {shipped('apps') / 'slicer'} to Settings > Modules > Additional module paths,"
-            )
-            lines.append(f"restart, open the Dental Ceph module, connect to {url} and press Next sample.")
-        else:
-            lines.append(f"In 3D Slicer, install the MONAILabel extension, connect it to {url} and press Next Sample.")
+        lines.append(app.options.task.slicer_steps.format(url=url, folder=shipped("apps") / "slicer"))
         lines.append(f"{url} in a browser shows the images, training and the model's versions.")
     return "\n".join([*lines, f"Labels and models are kept in {app.workspace}. Ctrl+C stops the server.", NOTICE])

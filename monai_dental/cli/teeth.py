@@ -4,7 +4,8 @@ from argparse import ArgumentParser, Namespace
 from functools import partial
 
 from monai_dental.cli import options
-from monai_dental.reports.formats import TEETH_DEFAULTS, TEETH_FORMATS
+from monai_dental.io.results.formats import TEETH_DEFAULTS, TEETH_FORMATS
+from monai_dental.tasks import get_task
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -17,10 +18,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    from monai_dental.anatomy.results import TeethResult
     from monai_dental.cli.batch import run_batch
-    from monai_dental.reports.inputs import gather_inputs
+    from monai_dental.io.results.inputs import gather_inputs
 
     model = options.load_model("teeth", arguments)
     predict = partial(model.predict, jaw=arguments.jaw, mirrored=arguments.mirrored, force=arguments.force)
-    return run_batch(arguments, gather_inputs(arguments.inputs, arguments.output), TeethResult, TEETH_FORMATS, predict)
+    return run_batch(arguments, gather_inputs(arguments.inputs, arguments.output), get_task(model.task), predict)

@@ -28,6 +28,10 @@ def _landmarks(text: str) -> list[str]:
     return ids
 
 
+def _listed(metrics: dict[str, float]) -> str:
+    return ", ".join(f"{name} {value:.4f}" for name, value in metrics.items())
+
+
 def add_arguments(parser: ArgumentParser) -> None:
     options.add_task(parser)
     parser.add_argument("data", nargs="+", type=Path, metavar="DATA", help="a folder or datalist; teeth take several")
@@ -49,9 +53,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    if arguments.task == "teeth" and (arguments.landmarks or arguments.spacing):
-        raise options.UsageError("--landmarks and --spacing are for ceph")
+    options.check_own_options(arguments)
     from monai_dental import ranks
+    from monai_dental.bundle.locate import read_config
 
     flags = {name: getattr(arguments, name) for name in ("epochs", "folds", "fold", "landmarks", "spacing")}
     settings = dict(arguments.set) | {name: value for name, value in flags.items() if value is not None}
@@ -63,10 +67,11 @@ def run(arguments: Namespace) -> int:
     scores = {}
     for output, own in runs.items():
         scores[str(output)] = monai_dental.train(arguments.task, arguments.data, output, settings=own, **chosen)
+        if ranks.rank() == 0 and (before := read_config(output, "metadata").get("eval_metrics_before")):
+            print(f"Before fine-tuning: {_listed(before)}")
     if len(runs) > 1:
         folds = list(scores.values())
         scores["mean of the folds"] = {name: fmean(fold[name] for fold in folds if name in fold) for name in folds[0]}
     for label, metrics in scores.items() if ranks.rank() == 0 else ():
-        figures = ", ".join(f"{name} {value:.4f}" for name, value in metrics.items())
-        print(f"{label}: {figures or 'trained; errors in mm need a spacing'}")
+        print(f"{label}: {_listed(metrics) or 'trained; errors in mm need a spacing'}")
     return 0

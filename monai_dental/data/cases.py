@@ -12,7 +12,7 @@ from monai.utils import ensure_tuple
 
 from monai_dental.errors import InputError
 from monai_dental.io.files import find_files, reading
-from monai_dental.io.images import image_stem, is_image
+from monai_dental.io.images.files import image_stem, is_image
 
 Case = dict[str, Any]
 

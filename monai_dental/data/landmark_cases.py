@@ -1,7 +1,7 @@
 """Cephalograms and their landmarks."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -10,11 +10,11 @@ import PIL.Image
 from monai_dental.anatomy.landmarks import LANDMARK_NAMES
 from monai_dental.data.cases import Case, find_cases, select_split
 from monai_dental.errors import InputError
-from monai_dental.io import isbi
-from monai_dental.io.aariz import PIXEL_SIZE_TABLE, read_pixel_sizes
-from monai_dental.io.annotations import annotation_stem, read_annotation
 from monai_dental.io.files import find_files, reading
-from monai_dental.io.images import image_stem, read_image
+from monai_dental.io.images.files import image_stem, read_image
+from monai_dental.io.landmarks import isbi
+from monai_dental.io.landmarks.aariz import PIXEL_SIZE_TABLE, read_pixel_sizes
+from monai_dental.io.landmarks.annotations import annotation_stem, read_annotation
 
 logger = logging.getLogger(__name__)
 
@@ -57,7 +57,11 @@ def _mean_of_raters(case: Case, landmarks: Sequence[str]) -> np.ndarray:
 
 
 def read_landmark_cases(
-    dataset_dir: str | Path, landmarks: Sequence[str], split: str, spacing: float | Sequence[float] | None = None
+    dataset_dir: str | Path,
+    landmarks: Sequence[str],
+    split: str,
+    spacing: float | Sequence[float] | None = None,
+    exclude: Collection[str] = (),
 ) -> tuple[list[Case], list[InputError]]:
     """The cases whose labels could be read, and an error for each of the others. See ``landmark_cases``."""
     root = Path(dataset_dir)
@@ -75,6 +79,8 @@ def read_landmark_cases(
 
     cases, errors = [], []
     for case in select_split(found, split, root):
+        if image_stem(Path(case["image"])) in exclude:
+            continue
         try:
             case["label"] = _mean_of_raters(case, list(landmarks))
             cases.append({key: value for key, value in case.items() if key != "label_files"})

@@ -10,8 +10,8 @@ from torch.utils.data import WeightedRandomSampler
 
 from monai_dental.data.cases import Case, find_cases, select_split
 from monai_dental.errors import InputError
-from monai_dental.io.coco import coco_image_names
 from monai_dental.io.files import find_files
+from monai_dental.io.teeth.coco import coco_image_names
 
 _MASK_FOLDERS = {"labels", "label", "masks", "mask"}
 

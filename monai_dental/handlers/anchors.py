@@ -12,7 +12,15 @@ from monai_dental.networks.nets.dcelr import DCeLR
 
 
 class AnchorFitter:
-    """Before training, fit the network's anchors to the training labels. Attach it after whatever loads weights."""
+    """Before training, fit the network's anchors to the training labels. Attach it after whatever loads weights.
+
+    Example:
+        >>> net = DCeLR(4, backbone="resnet18", hidden_size=32, num_heads=2, dense_coarse=True, anchored=[3])
+        >>> cases = [{"label": np.array([[0, 0], [9, 0], [9, 9], [5, 5.0]])}]
+        >>> AnchorFitter(net, cases, ["S", "N", "Me", "Ar"])(Engine(print))
+        >>> bool(net.anchors.weights.any())
+        True
+    """
 
     def __init__(self, network: DCeLR, cases: Sequence[Mapping[str, Any]], landmarks: Sequence[str]) -> None:
         self.network = network

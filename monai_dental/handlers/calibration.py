@@ -23,6 +23,10 @@ class RadiusCalibrator:
     The network's sigma is learned on training images, where it errs less than on new ones. The scale is the multiple
     of sigma that holds 95 % of points, as far as the validation films show.
     Attach this before the handler that saves the weights.
+
+    Example:
+        >>> net = DCeLR(4, backbone="resnet18", hidden_size=32, num_heads=2)
+        >>> handlers = [RadiusCalibrator(Evaluator("cpu", []), net)]
     """
 
     def __init__(self, evaluator: Evaluator, network: DCeLR) -> None:
@@ -37,7 +41,7 @@ class RadiusCalibrator:
 
         def collect(evaluator: Engine) -> None:
             output: dict = evaluator.state.output  # type: ignore[assignment]
-            errors = np.linalg.norm(output["pred"].points - output["label"][0].cpu().numpy(), axis=1)
+            errors = np.linalg.norm(output["pred"].points - np.asarray(output["label"].cpu())[0], axis=1)
             ratios.extend((errors / output["pred"].sigma)[~np.isnan(errors)])
 
         with self.evaluator.add_event_handler(Events.ITERATION_COMPLETED, collect):

@@ -16,7 +16,16 @@ logger = logging.getLogger(__name__)
 class ResultSaver:
     """Postprocess each prediction and save it under the sample's ``output`` stem, or log why it was refused.
 
-    An evaluator's own ``postprocessing`` needs a decollated batch, and MONAI decollates only tensors and strings.
+    The evaluator must not decollate, since the sample holds its picture and options, and the result is no tensor.
+
+    Args:
+        postprocessing: sets a sample's ``result``, as ``CephResultd`` and ``TeethResultd`` do.
+        formats: as for ``save``.
+
+    Example:
+        >>> from monai_dental import TeethModel
+        >>> from monai_dental.postprocessing import TeethResultd
+        >>> handlers = [ResultSaver(TeethResultd(TeethModel().root, 0.5, 2), ["json", "mask"])]
     """
 
     def __init__(self, postprocessing: Callable[[Any], Any], formats: Sequence[str]) -> None:
@@ -32,6 +41,6 @@ class ResultSaver:
         if isinstance(result, RefusedError):
             logger.warning("%s", result)
         else:
-            source, stem = Path(state.batch["path"]), Path(state.batch["output"])
+            source, stem = result.image_path, Path(state.batch["output"])
             for note in file_result(result, [source], stem, self.formats, state.batch.get("norms")).notes:
                 logger.warning("%s", note)

@@ -9,7 +9,11 @@ from monai_dental import ranks
 
 
 class GradientClipper:
-    """Clip the norm of the gradients before each optimiser step."""
+    """Clip the norm of the gradients before each optimiser step.
+
+    Example:
+        >>> handlers = [GradientClipper(max_norm=5)]
+    """
 
     def __init__(self, max_norm: float) -> None:
         self.max_norm = max_norm
@@ -25,7 +29,11 @@ class GradientClipper:
 
 
 class EpochSeeder:
-    """Seed each epoch by its number, so that a resumed run does not replay the first epochs' augmentations."""
+    """Seed each epoch by its number, so that a resumed run does not replay the first epochs' augmentations.
+
+    Example:
+        >>> handlers = [EpochSeeder(Compose(), seed=0)]
+    """
 
     def __init__(self, transform: Compose, seed: int) -> None:
         self.transform = transform
@@ -41,7 +49,11 @@ class EpochSeeder:
 
 
 class BufferSync:
-    """Give every rank the first one's batch norm statistics after each epoch, before anything validates or saves."""
+    """Give every rank the first one's batch norm statistics after each epoch, before anything validates or saves.
+
+    Example:
+        >>> handlers = [BufferSync(torch.nn.BatchNorm2d(4))]
+    """
 
     def __init__(self, network: torch.nn.Module) -> None:
         self.network = network

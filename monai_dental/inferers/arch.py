@@ -9,9 +9,9 @@ import torch
 from scipy import ndimage
 from torch.nn import functional as F
 
-from monai_dental.anatomy.teeth import POSITIONS, Jaw, fdi_of
+from monai_dental.anatomy.teeth import PER_SIDE, POSITIONS, Jaw, fdi_of
 from monai_dental.inferers.numbering import ToothScores, number_teeth
-from monai_dental.inferers.views import CroppingInferer, only_image, run_on_view
+from monai_dental.inferers.views import CroppingInferer, Prediction, only_image, run_on_view
 from monai_dental.networks.nets.teethseg import CONTACT, FOREGROUND, LOWER, NO_ARCH, TEETH, UPPER, VIEW
 from monai_dental.transforms.labels import smooth_labels
 from monai_dental.transforms.view import View, size_of
@@ -23,28 +23,26 @@ _GRID = 512
 _SURE = 0.95
 
 
-@dataclass(frozen=True)
-class ArchPrediction:
-    """The numbered teeth of one image.
+class ArchPrediction(Prediction):
+    """The numbered teeth of one image. ``ArchInferer`` lists the items."""
 
-    Attributes:
-        positions: a map of positions 1-16 on the upright, cropped arch.
-        view: leads from the inferer's input to that map.
-        confidence: for each position found.
-        jaw_confidence: the probability of ``jaw``, given that there is an arch.
-        arch_confidence: the probability that the image shows an occlusal arch.
-        quarter_turns: clockwise turns of the input that bring the incisors to the bottom.
-        entropy: see ``ToothScores.entropy``.
-    """
+    positions = property(lambda self: self._plain("positions", *self["positions"].shape[-2:]))
+    jaw = property(lambda self: list(Jaw)[self._plain("jaws", -1).argmax()])
+    jaw_confidence = property(lambda self: float(self._plain("jaws", -1).max()))
+    arch_confidence = property(lambda self: float(self._plain("arch_confidence")))
+    quarter_turns = property(lambda self: int(self._plain("quarter_turns")))
+    entropy = property(lambda self: float(self._plain("entropy")))
 
-    positions: np.ndarray
-    view: View
-    confidence: dict[int, float]
-    jaw: Jaw
-    jaw_confidence: float
-    arch_confidence: float
-    quarter_turns: int
-    entropy: float
+    @property
+    def view(self) -> View:
+        """From the inferer's input to ``positions``."""
+        return View(self._plain("matrix", 3, 3), tuple(self._plain("input_size", 2).tolist()), size_of(self.positions))
+
+    @property
+    def confidence(self) -> dict[int, float]:
+        """For each position found."""
+        values = zip(POSITIONS, self._plain("confidence", -1).tolist(), strict=True)
+        return {position: value for position, value in values if not np.isnan(value)}
 
     def fdi_mask(self, before: View | None = None, jaw: Jaw | None = None) -> np.ndarray:
         """The FDI mask of the inferer's input or, given the view that led to that, of the original image."""
@@ -78,6 +76,13 @@ class ArchInferer(CroppingInferer):
         zoom: the crop's side, in multiples of the arch's longer extent.
         views: how many slightly different crops are averaged, 1 to 6.
         int8: on a CPU, run the network's ResNet in 8 bits on ONNX Runtime.
+
+    Example:
+        >>> from monai_dental.networks import TeethSEG, TimmEncoder
+        >>> from monai_dental.transforms import Standardize
+        >>> net = TeethSEG(TimmEncoder("resnet18", [1, 2, 3]), 32, 32, 2, msa_blocks=2).eval()
+        >>> ArchInferer((64, 64), Standardize(), views=1)(255 * torch.rand(1, 3, 60, 80), net).fdi_mask().shape
+        (60, 80)
     """
 
     most_views = len(_FINAL_VIEWS)
@@ -93,7 +98,15 @@ class ArchInferer(CroppingInferer):
         super().__init__(image_size, normalize, zoom, views, int8)
 
     def __call__(self, inputs: torch.Tensor, network: Callable[..., Any], *args: Any, **kwargs: Any) -> ArchPrediction:
-        """``inputs`` is one whole image (1, 3, H, W), from 0 to 255."""
+        """``inputs`` is one whole image (1, 3, H, W), from 0 to 255.
+
+        Returns:
+            A dictionary of tensors, whose ``fdi_mask()`` gives the mask of the input: ``positions`` (1, 1, h, w) on the
+            upright, cropped arch; the ``matrix`` (1, 3, 3) that leads there from an image of ``input_size`` (1, 2);
+            each position's ``confidence``, or NaN; ``jaws`` (1, 2), the probabilities of upper and lower;
+            ``arch_confidence``, that there is an occlusal arch; the clockwise ``quarter_turns`` that bring the
+            incisors to the bottom; and the ``entropy`` of the tooth pixels' classes.
+        """
         image, network = only_image(inputs), self._runnable(network)
         quarters, whole = self._upright(network, image)
         close = self._look(network, image, self._around(whole))
@@ -103,12 +116,12 @@ class ArchInferer(CroppingInferer):
         scores, kind = self._scores(network, image, close)
         positions, confidence = number_teeth(scores)
         jaws = kind[[UPPER, LOWER]] + 0.5 * whole.kind[[UPPER, LOWER]]
-        return ArchPrediction(
-            positions,
-            close.view.then(View.resize(self.size, size_of(positions))),
-            confidence,
-            jaw=Jaw.UPPER if jaws[0] >= jaws[1] else Jaw.LOWER,
-            jaw_confidence=float(jaws.max() / jaws.sum()),
+        return ArchPrediction.of(
+            positions=positions[None],
+            matrix=close.view.then(View.resize(self.size, size_of(positions))).matrix,
+            input_size=size_of(image),
+            confidence=[confidence.get(position, np.nan) for position in POSITIONS],
+            jaws=jaws / jaws.sum(),
             arch_confidence=1 - float(kind[NO_ARCH] + whole.kind[NO_ARCH]) / 2,
             quarter_turns=quarters,
             entropy=scores.entropy(),
@@ -142,13 +155,13 @@ class ArchInferer(CroppingInferer):
         self, network: Callable[..., Any], image: torch.Tensor, first: _Look
     ) -> tuple[ToothScores, torch.Tensor]:
         """The mean probabilities over the changed crops, on a finer grid of the first."""
-        total = torch.zeros(19, self.size[1], self.size[0])
+        total = torch.zeros(len(POSITIONS) + 3, self.size[1], self.size[0])
         kinds: list[torch.Tensor] = []
         for scale, degrees, mirror in _FINAL_VIEWS[: self.views]:
             change = View.linear(self.size, self.size, scale * View.turn(self.size, degrees, mirror).matrix[:2, :2])
             look = self._look(network, image, first.view.then(change)) if kinds else first
             logits = look.logits
-            teeth = logits[TEETH].softmax(0).roll(8 * mirror, 0)
+            teeth = logits[TEETH].softmax(0).roll(PER_SIDE * mirror, 0)
             maps = [
                 logits[FOREGROUND].softmax(0)[1:],
                 logits[CONTACT, None].sigmoid(),

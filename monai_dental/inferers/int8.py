@@ -10,7 +10,7 @@ from torch import nn
 
 from monai_dental.inferers.resnet_graph import is_plain_resnet, resnet_graph
 
-_copies: WeakKeyDictionary[nn.Module, tuple[list[tuple[int, int]], nn.Module]] = WeakKeyDictionary()
+_copies: WeakKeyDictionary[nn.Module, tuple[list[float], nn.Module]] = WeakKeyDictionary()
 
 
 def load_onnxruntime() -> Any:
@@ -44,9 +44,9 @@ def in_int8(network: Any) -> Any:
         return network
     resnets = list(filter(is_plain_resnet, network.modules()))
     tensors = [*network.parameters(), *network.buffers()]
-    if not resnets or not all(tensor.is_cpu and not tensor.is_inference() for tensor in tensors):
+    if not resnets or not all(tensor.is_cpu for tensor in tensors):
         return network
-    state = [(tensor.data_ptr(), tensor._version) for tensor in tensors]
+    state = [float(tensor.detach().sum()) for tensor in tensors]  # Any step of training changes these.
     if network not in _copies or _copies[network][0] != state:
         _copies[network] = state, deepcopy(network, {id(resnet): _Int8ResNet(resnet) for resnet in resnets})
     return _copies[network][1]

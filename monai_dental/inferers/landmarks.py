@@ -1,7 +1,7 @@
 """Running D-CeLR on a film as it was saved."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from itertools import product
 from typing import Any
 
@@ -9,29 +9,25 @@ import numpy as np
 import torch
 
 from monai_dental.anatomy.results import Corrections
-from monai_dental.inferers.views import CroppingInferer, only_image, run_on_view
+from monai_dental.inferers.views import CroppingInferer, Prediction, only_image, run_on_view
 from monai_dental.transforms.view import View, size_of
 
 #: The final crops, as (factor on the zoom, degrees of turn).
 _FINAL_VIEWS = ((0.94, 4), (1.06, -4), (1.06, 7), (0.94, -7), (1.0, 0))
 
 
-@dataclass(frozen=True)
-class LandmarkPrediction:
-    """The landmarks of one image, in the pixels of the inferer's input.
+class LandmarkPrediction(Prediction):
+    """The landmarks of one image, in the pixels of the inferer's input. ``LandmarkInferer`` lists the items."""
 
-    Attributes:
-        points: (K, 2).
-        sigma: (K,), the uncalibrated uncertainty of each point.
-        radius95: (K,), the calibrated one.
-        doubt: minus the mean log of the landmarks' support: near 0 on a lateral film, and 1 to 3 on other images.
-    """
+    points = property(lambda self: self._plain("points", -1, 2))
+    sigma = property(lambda self: self._plain("sigma", -1))
+    radius95 = property(lambda self: self._plain("radius95", -1))
+    doubt = property(lambda self: float(self._plain("doubt")))
 
-    points: np.ndarray
-    sigma: np.ndarray
-    radius95: np.ndarray
-    doubt: float
-    corrections: Corrections
+    @property
+    def corrections(self) -> Corrections:
+        cropped, turns, mirrored, inverted = self._plain("corrections", -1).tolist()
+        return Corrections(bool(cropped), turns, bool(mirrored), bool(inverted))
 
 
 @dataclass(frozen=True)
@@ -77,6 +73,13 @@ class LandmarkInferer(CroppingInferer):
         views: how many crops are averaged, 1 to 5.
         search_above: the doubt above which the search starts; None never searches.
         int8: on a CPU, run the network's ResNet in 8 bits on ONNX Runtime.
+
+    Example:
+        >>> from monai_dental.networks import DCeLR
+        >>> from monai_dental.transforms import Standardize
+        >>> net = DCeLR(3, backbone="resnet18", hidden_size=32, mlp_dim=32, num_heads=2).eval()
+        >>> LandmarkInferer((64, 64), Standardize(), int8=False)(255 * torch.rand(1, 1, 90, 70), net)["points"].shape
+        torch.Size([1, 3, 2])
     """
 
     most_views = len(_FINAL_VIEWS)
@@ -94,7 +97,13 @@ class LandmarkInferer(CroppingInferer):
         self.search_above = search_above
 
     def __call__(self, inputs: torch.Tensor, network: Any, *args: Any, **kwargs: Any) -> LandmarkPrediction:
-        """``inputs`` is one whole image (1, 1, H, W) with square pixels, from 0 to 255."""
+        """``inputs`` is one whole image (1, 1, H, W) with square pixels, from 0 to 255.
+
+        Returns:
+            A dictionary of tensors: ``points`` (1, K, 2); their uncalibrated ``sigma`` and calibrated ``radius95``
+            (1, K); ``doubt`` (1,), which is minus the mean log of their support, near 0 on a lateral film and 1 to 3 on
+            other images; and ``corrections`` (1, 4), the fields of ``Corrections``.
+        """
         image, network = only_image(inputs), self._runnable(network)
         best = self._find(network, image)
         crops = [self._crop(best, *change) for change in _FINAL_VIEWS[: self.views - 1]]
@@ -106,7 +115,8 @@ class LandmarkInferer(CroppingInferer):
         sigma /= np.mean([look.estimates[:, 4] for look in looks], axis=0).clip(min=0.1)
         scale = float(getattr(network, "module", network).radius_scale)
         doubt = np.mean([look.doubt for look in looks])
-        return LandmarkPrediction(points.mean(axis=0), sigma, scale * sigma, float(doubt), best.corrections)
+        found = {"points": points.mean(axis=0), "sigma": sigma, "radius95": scale * sigma}
+        return LandmarkPrediction.of(**found, doubt=doubt, corrections=astuple(best.corrections))
 
     def _find(self, network: Any, image: torch.Tensor) -> _Look:
         """The first close look that is sure enough or, failing that, the least doubtful."""

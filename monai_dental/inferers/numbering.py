@@ -11,7 +11,9 @@ import numpy as np
 from scipy import ndimage, special
 
 from monai_dental.anatomy.arch import fit_arch
-from monai_dental.anatomy.teeth import ARCH_ORDER
+from monai_dental.anatomy.teeth import ARCH_ORDER, DENTITION, Jaw, Kind, fdi_of
+
+_KINDS = [DENTITION[fdi_of(position, Jaw.UPPER)].kind for position in ARCH_ORDER]
 
 
 @dataclass(frozen=True)
@@ -105,7 +107,7 @@ def _step_gains(centres: np.ndarray, areas: np.ndarray) -> np.ndarray:
     radii = np.sqrt(areas / np.pi)
     room = (np.linalg.norm(centres[:, None] - centres, axis=-1) - radii[:, None] - radii) / (2 * np.median(radii))
     # The gap of an extracted premolar is often closed.
-    rarity = np.array([0.4 if (position - 1) % 8 in (3, 4) else 1.0 for position in ARCH_ORDER]).cumsum()
+    rarity = np.array([0.4 if kind is Kind.PREMOLAR else 1.0 for kind in _KINDS]).cumsum()
     skipped = np.append(0, rarity[:-1]) - rarity[:, None]
     closed, open_ = np.clip(2 - 4 * room, 0, 1), np.clip(2.5 * room - 1.25, 0, 1)
     return -3 * closed[:, None, :, None] * skipped[:, None] - 2 * open_[:, None, :, None] * (skipped == 0)[:, None]

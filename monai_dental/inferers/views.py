@@ -1,7 +1,7 @@
 """What both inferers do: show the network several views of one image."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -40,6 +40,17 @@ class CroppingInferer(Inferer):
         """Whether another crop is worth a look: a corner would move by a twentieth of the side."""
         corners = [(0, 0), self.size]
         return np.abs(crop.inverse().then(other).move(corners) - corners).max() >= 0.05 * max(self.size)
+
+
+class Prediction(dict[str, torch.Tensor]):
+    """Tensors whose first axis is a batch of one. Its properties give plain values, also once it is decollated."""
+
+    @classmethod
+    def of(cls, **values: Any) -> Self:
+        return cls({key: torch.as_tensor(np.array(value))[None] for key, value in values.items()})
+
+    def _plain(self, key: str, *shape: int) -> np.ndarray:
+        return np.asarray(self[key]).reshape(shape)
 
 
 def only_image(batch: torch.Tensor) -> torch.Tensor:

@@ -1,5 +1,6 @@
 """What every reader and writer shares."""
 
+import hashlib
 import secrets
 import shutil
 from collections.abc import Callable, Iterator
@@ -41,6 +42,14 @@ def replacing(path: Path) -> Iterator[Path]:
         (folder / path.name).replace(path)
     finally:
         shutil.rmtree(folder, ignore_errors=True)
+
+
+def file_digest(*paths: Path) -> str:
+    digest = hashlib.sha256()
+    for path in paths:
+        with path.open("rb") as file:
+            hashlib.file_digest(file, lambda: digest)
+    return digest.hexdigest()
 
 
 def shipped(name: str) -> Path:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from monai_dental.errors import InputError
-from monai_dental.io.polygons import fdi_in, fill_polygons
+from monai_dental.io.teeth.polygons import fdi_in, fill_polygons
 
 
 def labelme_points(content: dict[str, Any]) -> list[tuple[str, float, float]]:

@@ -11,24 +11,23 @@ import monai_dental.label.compat  # noqa: F401
 from monailabel.interfaces.app import MONAILabelApp
 
 from monai_dental import __version__
-from monai_dental.anatomy.landmarks import LANDMARK_NAMES
 from monai_dental.anatomy.results import NOTICE
 from monai_dental.errors import InputError
-from monai_dental.label.archive import Archive, is_url
-from monai_dental.label.archive_studies import ArchiveStudies
+from monai_dental.label.archive.client import Archive, is_url
+from monai_dental.label.archive.exchange import Exchange
+from monai_dental.label.archive.studies import ArchiveStudies
 from monai_dental.label.background import Background
-from monai_dental.label.clicks import ClickOutline
-from monai_dental.label.datastore import DentalDatastore
 from monai_dental.label.errors import NotFoundError
-from monai_dental.label.exchange import Exchange
-from monai_dental.label.infer import TOOTH_VALUES, Proposal
+from monai_dental.label.learning.scores import Scores
+from monai_dental.label.learning.strategies import Leases, RandomStrategy, UncertaintyStrategy
+from monai_dental.label.learning.trainer import FineTuning
 from monai_dental.label.options import Options
-from monai_dental.label.scores import Scores
-from monai_dental.label.served import ServedModel
-from monai_dental.label.strategies import Leases, RandomStrategy, UncertaintyStrategy
-from monai_dental.label.studies import FolderStudies, Studies
-from monai_dental.label.trainer import FineTuning
-from monai_dental.label.workspace import FOLDER, open_workspace
+from monai_dental.label.serving.clicks import ClickOutline
+from monai_dental.label.serving.infer import Proposal
+from monai_dental.label.serving.served import ServedModel
+from monai_dental.label.store.datastore import DentalDatastore
+from monai_dental.label.store.studies import FolderStudies, Studies
+from monai_dental.label.store.workspace import FOLDER, open_workspace
 
 
 class DentalApp(MONAILabelApp):
@@ -40,9 +39,9 @@ class DentalApp(MONAILabelApp):
         if not folder.is_dir():
             raise InputError("no such folder", studies)
         if not archive and (options.auto or options.query):
-            raise InputError("--auto and --query are for a DICOMweb archive")
-        self.workspace = root = options.workspace or folder / FOLDER / options.task
-        self._lock = open_workspace(root, options.task)
+            raise InputError("`auto` and `query` are for a DICOMweb archive")
+        self.workspace = root = options.workspace or folder / FOLDER / options.task.name
+        self._lock = open_workspace(root, options.task.name)
 
         self.served = ServedModel(root / "models", options)
         source: Studies = ArchiveStudies(archive, root, options) if archive else FolderStudies(folder, root)
@@ -53,20 +52,19 @@ class DentalApp(MONAILabelApp):
             self.exchange = Exchange(source, self.store, self.served, self.scores, root / "corrections.json")
         self.background = Background(self.store, self.scores, self.exchange, options.auto, lambda: self.trainer.running)
         self.trainer = FineTuning(root, self.served, options, self.background.wake)
-        labels = (
-            [*dict.fromkeys([*self.served.landmarks(), *LANDMARK_NAMES])] if options.task == "ceph" else [*TOOTH_VALUES]
-        )
-        super().__init__(app_dir, studies, conf, f"monai_dental {options.task}", NOTICE, __version__, labels)
+        own = self.served.landmarks()
+        labels = list(options.task.landmark_names(own) or options.task.labels(own))
+        super().__init__(app_dir, studies, conf, f"monai_dental {options.task.name}", NOTICE, __version__, labels)
 
     def init_datastore(self) -> DentalDatastore:
         return self.store
 
     def init_infers(self) -> dict[str, Any]:
-        clicks = {"click": ClickOutline(self.served, self.options.sam)} if self.options.task == "teeth" else {}
-        return {self.options.task: Proposal(self.served, self.options), **clicks}
+        clicks = {"click": ClickOutline(self.served, self.options.sam)} if self.options.task.clicks else {}
+        return {self.options.task.name: Proposal(self.served, self.options), **clicks}
 
     def init_trainers(self) -> dict[str, Any]:
-        return {self.options.task: self.trainer}
+        return {self.options.task.name: self.trainer}
 
     def init_strategies(self) -> dict[str, Any]:
         leases = Leases()
@@ -79,8 +77,8 @@ class DentalApp(MONAILabelApp):
         self.background.start()
 
     def info(self) -> dict[str, Any]:
-        names = {"landmark_names": LANDMARK_NAMES} if self.options.task == "ceph" else {}
-        return super().info() | {"task": self.options.task, "model_version": self.served.current.number, **names}
+        names = {"landmark_names": known} if (known := self.options.task.landmark_names(())) else {}
+        return super().info() | {"task": self.options.task.name, "model_version": self.served.current.number, **names}
 
     def infer(self, request: Mapping[str, Any], datastore: Any = None) -> dict[str, Any]:
         if request["model"] not in self._infers:

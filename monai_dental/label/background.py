@@ -5,10 +5,10 @@ import time
 from collections.abc import Callable
 from threading import Event, Thread
 
-from monai_dental.label.datastore import DentalDatastore
+from monai_dental.label.archive.exchange import Exchange
 from monai_dental.label.errors import UnavailableError
-from monai_dental.label.exchange import Exchange
-from monai_dental.label.scores import Scores
+from monai_dental.label.learning.scores import Scores
+from monai_dental.label.store.datastore import DentalDatastore
 
 logger = logging.getLogger(__name__)
 

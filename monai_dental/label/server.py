@@ -19,9 +19,9 @@ from starlette.types import ASGIApp
 
 from monai_dental import __version__
 from monai_dental.errors import InputError
-from monai_dental.label import guard, pages, proxy, routes, worklist
 from monai_dental.label.errors import explained
 from monai_dental.label.options import Options
+from monai_dental.label.web import guard, pages, proxy, routes, worklist
 
 
 class _EscapedJSON(JSONResponse):

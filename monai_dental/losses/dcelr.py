@@ -1,11 +1,14 @@
 """The training loss of D-CeLR."""
 
+from typing import Any
+
 import torch
 from monai.losses import DiceLoss
 from torch import nn
 from torch.nn import functional as F
 
 from monai_dental.losses.rle import RLELoss
+from monai_dental.networks.blocks.meta import without_meta
 from monai_dental.networks.blocks.positions import cell_centres
 
 
@@ -33,6 +36,15 @@ class DCeLRLoss(nn.Module):
         reference: the reference encoder's loss: ``rle``, ``laplace`` (no flow) or ``l1`` (Table 1 without RL).
         finetune: the same for the finetune encoder, whose layers share one flow.
         heatmap_sigma: deviation of the target Gaussians, in cells.
+
+    Example:
+        The flows have parameters, which the optimiser needs too.
+
+        >>> from monai_dental.networks import DCeLR
+        >>> net, loss = DCeLR(3, backbone="resnet18", hidden_size=32, mlp_dim=32, num_heads=2), DCeLRLoss()
+        >>> optimizer = torch.optim.Adam([*net.parameters(), *loss.parameters()])
+        >>> loss(net(torch.rand(2, 1, 64, 64)), 64 * torch.rand(2, 3, 2)).shape
+        torch.Size([])
     """
 
     def __init__(self, reference: str = "rle", finetune: str = "rle", heatmap_sigma: float = 0.7) -> None:
@@ -42,8 +54,12 @@ class DCeLRLoss(nn.Module):
         self.dice = DiceLoss(squared_pred=True)
         self.heatmap_sigma = heatmap_sigma
 
-    def forward(self, outputs: dict[str, torch.Tensor], truth: torch.Tensor) -> torch.Tensor:
+    def forward(self, outputs: Any, truth: torch.Tensor) -> torch.Tensor:
         """``outputs`` is what ``DCeLR`` returns in training, and ``truth`` is (B, K, 2) in pixels."""
+        outputs = getattr(outputs, "stages", outputs)
+        if isinstance(outputs, torch.Tensor):
+            raise ValueError("These points lack the network's stages: call it in train(), or as net(images, truth).")
+        truth = without_meta(truth).float()
         known = ~truth.isnan().any(-1)
         share = known / known.sum().clamp(min=1)
         points = ((truth + 0.5) / outputs["size"]).nan_to_num(0.5)

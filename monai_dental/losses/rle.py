@@ -41,6 +41,10 @@ class RLELoss(nn.Module):
 
     Args:
         flow: without it, the loss is the plain Laplace likelihood.
+
+    Example:
+        >>> RLELoss(flow=False)(torch.tensor([[3.0, 4.0, 0.5, 0.5]]), torch.tensor([[3.0, 5.0]]))
+        tensor([2.])
     """
 
     def __init__(self, flow: bool = True) -> None:

@@ -4,6 +4,7 @@ import torch
 from torch import nn
 from torch.nn import functional as F
 
+from monai_dental.networks.blocks.meta import without_meta
 from monai_dental.networks.nets.teethseg import CONTACT, FOREGROUND, TEETH, TURNED, VIEW
 
 
@@ -25,9 +26,13 @@ class TeethSEGLoss(nn.Module):
 
     Args:
         foreground_weight: weight of eq. 4, against 1 for eq. 3.
-        dice_weight: weight of a soft Dice term over the 16 teeth. The paper has none.
+        dice_weight: weight of a soft Dice term over the teeth. The paper has none.
         contact_weight: weight of the binary cross-entropy on contacts between teeth.
         view_weight: weight of the cross-entropy on the kind of view.
+
+    Example:
+        >>> TeethSEGLoss()(torch.randn(2, 23, 16, 16), torch.randint(17, (2, 1, 64, 64))).shape
+        torch.Size([])
     """
 
     def __init__(
@@ -44,25 +49,29 @@ class TeethSEGLoss(nn.Module):
         self.view_weight = view_weight
 
     def forward(self, logits: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
-        """``logits`` (B, 23, h, w) are no larger than ``targets`` (B, 3, H, W), which come from ``ArchTargetsd``."""
+        """``logits`` are ``TeethSEG``'s, and no larger than ``targets``.
+
+        Args:
+            targets: (B, 3, H, W) from ``ArchTargetsd``; or classes alone, (B, 1, H, W), which leave our two heads out.
+        """
+        logits, targets = without_meta(logits), without_meta(targets).long()
         foreground, teeth, contact, view = (logits[:, part].float() for part in (FOREGROUND, TEETH, CONTACT, VIEW))
-        positions, contacts, views = targets.long().unbind(1)
-        shares = _cell_shares(positions, 17, *logits.shape[-2:])
+        whole = targets.shape[1] > 1
+        shares = _cell_shares(targets[:, 0], 1 + teeth.shape[1], *logits.shape[-2:])
         on_teeth = 1 - shares[:, 0]
-        upright = (views[:, :1, :1, None] != TURNED).float()
+        upright = (targets[:, 2:, :1, :1] != TURNED).float() if whole else 1.0
         numbered = shares[:, 1:] * upright
 
         log_teeth, log_foreground = teeth.log_softmax(1), foreground.log_softmax(1)
         tooth_loss = -(numbered * log_teeth).sum() / numbered.sum().clamp(min=1)
         foreground_loss = -(shares[:, 0] * log_foreground[:, 0] + on_teeth * log_foreground[:, 1]).mean()
-        touching = F.adaptive_avg_pool2d(contacts.float(), logits.shape[-2:])  # type: ignore[arg-type]
-        contact_loss = F.binary_cross_entropy_with_logits(contact, touching, on_teeth, reduction="sum")
-        loss = (
-            tooth_loss
-            + self.foreground_weight * foreground_loss
-            + self.contact_weight * contact_loss / on_teeth.sum().clamp(min=1)
-        )
-        loss = loss + self.view_weight * F.cross_entropy(view[:, :, 0, 0], views[:, 0, 0], label_smoothing=0.02)
+        loss = tooth_loss + self.foreground_weight * foreground_loss
+        if whole:
+            touching = F.adaptive_avg_pool2d(targets[:, 1].float(), logits.shape[-2:])  # type: ignore[arg-type]
+            contact_loss = F.binary_cross_entropy_with_logits(contact, touching, on_teeth, reduction="sum")
+            loss = loss + self.contact_weight * contact_loss / on_teeth.sum().clamp(min=1)
+            view_loss = F.cross_entropy(view[:, :, 0, 0], targets[:, 2, 0, 0], label_smoothing=0.02)
+            loss = loss + self.view_weight * view_loss
         if self.dice_weight:
             predicted = (log_teeth + log_foreground[:, 1:]).exp() * upright
             overlap, total = (predicted * numbered).sum((0, 2, 3)), (predicted + numbered).sum((0, 2, 3))

@@ -4,6 +4,7 @@ from typing import Any
 
 import torch
 from monai.metrics import CumulativeIterationMetric
+from monai.utils import convert_to_tensor
 
 from monai_dental.anatomy.teeth import POSITIONS, SCORED_POSITIONS, Jaw, fdi_of
 
@@ -19,13 +20,20 @@ class ToothIoUMetric(CumulativeIterationMetric):
 
     The buffer (N, 16, 4) holds each image's intersection, union, true teeth, and true teeth numbered correctly:
     those of which more than half has the right number.
+
+    Example:
+        >>> metric = ToothIoUMetric()
+        >>> _ = metric(torch.tensor([[[[11, 11, 0, 0]]]]), torch.tensor([[[[11, 11, 11, 11]]]]))
+        >>> metric.aggregate().item()
+        0.5
     """
 
     def _compute_tensor(self, y_pred: torch.Tensor, y: torch.Tensor | None = None, **kwargs: Any) -> torch.Tensor:
         if y is None or y_pred.shape != y.shape:
             raise ValueError("Predicted and true masks must have the same shape.")
         rows = []
-        for predicted, truth in zip(y_pred.cpu().byte().flatten(1), y.cpu().byte().flatten(1), strict=True):
+        masks = (convert_to_tensor(each, torch.uint8, "cpu").flatten(1) for each in (y_pred, y))
+        for predicted, truth in zip(*masks, strict=True):
             both, guessed, true = (
                 values.bincount(minlength=_SIZE)[_FDI] for values in (truth[predicted == truth], predicted, truth)
             )

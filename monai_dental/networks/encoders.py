@@ -14,6 +14,10 @@ class TimmEncoder(nn.Module):
     Args:
         out_indices: the stages, or a ViT's blocks, to return. Later ones are not built or run.
         model_args: passed on to timm, such as a ViT's ``img_size``.
+
+    Example:
+        >>> [tuple(each.shape) for each in TimmEncoder("resnet18", [1, 2])(torch.rand(1, 3, 64, 64))]
+        [(1, 64, 16, 16), (1, 128, 8, 8)]
     """
 
     def __init__(self, name: str, out_indices: Sequence[int], pretrained: bool = False, **model_args: Any) -> None:
@@ -34,6 +38,12 @@ class OpenClipEncoder(nn.Module):
         pretrained: open_clip's tag for the weights, such as ``openai``; None for random weights.
         image_size: the input's side, where it is not the model's own.
         model_args: passed on to open_clip.
+
+    Example:
+        >>> vision = {"image_size": 64, "patch_size": 16, "width": 64, "layers": 1}
+        >>> text = {"width": 8, "heads": 1, "layers": 1}
+        >>> OpenClipEncoder("ViT-B-16", vision_cfg=vision, text_cfg=text)(torch.rand(1, 3, 64, 64))[0].shape
+        torch.Size([1, 64, 4, 4])
     """
 
     def __init__(

@@ -7,17 +7,23 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from monai.transforms import Transform
+from monai.config import KeysCollection
+from monai.transforms import MapTransform
+from monai.utils import convert_to_tensor, ensure_tuple
 
 from monai_dental.analysis.cephalometry import add_analysis
 from monai_dental.analysis.dentition import DOUBTFUL_BELOW, list_teeth
 from monai_dental.analysis.norms import load_norms
+from monai_dental.anatomy.images import ImageInfo
 from monai_dental.anatomy.landmarks import HEAD_EXTENT_MM, LANDMARK_NAMES
-from monai_dental.anatomy.results import CephResult, Landmark, ModelInfo, Result, TeethResult, forced_warning
+from monai_dental.anatomy.results import CephResult, Landmark, ModelInfo, Placer, Result, TeethResult, forced_warning
 from monai_dental.anatomy.teeth import Jaw, fdi_of
 from monai_dental.errors import RefusedError
 from monai_dental.inferers.arch import ArchPrediction
 from monai_dental.inferers.landmarks import LandmarkPrediction
+from monai_dental.inferers.views import Prediction
+from monai_dental.io.images.reader import image_info
+from monai_dental.transforms.view import View, view_of
 
 Data = Mapping[Hashable, Any]
 
@@ -25,31 +31,49 @@ Data = Mapping[Hashable, Any]
 _FILM_MM = 240
 
 
-class _Resultd(Transform):
-    """Sets ``result`` from ``pred``. A refused image gets a ``RefusedError`` there, unless the sample has ``force``.
+class _Resultd(MapTransform):
+    """Sets ``result`` from the inferer's prediction or, for a refused image, to a ``RefusedError``.
+
+    The sample may give ``force``, which overrides a refusal, and ``picture``, the image as it was read, from which
+    reports are then drawn.
 
     Args:
         bundle_root: the bundle whose metadata names the model.
+        keys: the prediction.
+        image_key: the inferer's input, whose metadata leads back to the original.
     """
 
-    def __init__(self, bundle_root: str) -> None:
+    prediction: type[Prediction]
+
+    def __init__(self, bundle_root: str, keys: KeysCollection, allow_missing_keys: bool, image_key: str) -> None:
+        super().__init__(keys, allow_missing_keys)
         metadata = json.loads(Path(bundle_root, "configs", "metadata.json").read_bytes())
         self.model = ModelInfo(metadata["name"], metadata["version"])
+        self.image_key = image_key
 
     def __call__(self, data: Data) -> dict[Hashable, Any]:
-        blank = data["image"].float().std(dim=(-2, -1)).max() < 2
-        cause = "the image is blank" if blank else self._refusal(data["pred"])
+        d = dict(data)
+        for key in self.key_iterator(data):
+            d["result"] = self._outcome(self.prediction(data[key]), data)
+        return d
+
+    def _outcome(self, prediction: Any, data: Data) -> Result | RefusedError:
+        image, picture = data[self.image_key], data.get("picture")
+        named = data.get("path") or ensure_tuple(getattr(image, "meta", {}).get("filename_or_obj"))[0]
+        path = picture.path if picture else named and Path(named)
+        blank = convert_to_tensor(image).float().std(dim=(-2, -1)).max() < 2
+        cause = "the image is blank" if blank else self._refusal(prediction)
         if cause and not data.get("force"):
-            return {**data, "result": RefusedError(f"{cause}; --force overrides this", data["path"])}
-        result = self._result(data)
-        warnings = (*forced_warning(cause), *data.get("warnings", ()), *result.warnings)
-        result = replace(result, warnings=warnings, image_path=Path(data["path"]), refusal=cause)
-        return {**data, "result": result}
+            return RefusedError(f"{cause}; `force` overrides this", path and str(path))
+        source, view = data.get("source") or image_info(image), data.get("view") or view_of(image)
+        result = self._result(prediction, source, view, data)
+        warnings = (*forced_warning(cause), *(picture.warnings if picture else ()), *result.warnings)
+        return replace(result, warnings=warnings, image_path=path, refusal=cause, picture=picture)
 
     def _refusal(self, prediction: Any) -> str | None:
         raise NotImplementedError
 
-    def _result(self, data: Data) -> Result:
+    def _result(self, prediction: Any, source: ImageInfo, view: View, data: Data) -> Result:
         raise NotImplementedError
 
 
@@ -61,10 +85,31 @@ class CephResultd(_Resultd):
         refuse_above: the doubt above which an image is not taken for a lateral cephalogram.
         doubtful_above_mm: the ``radius95`` above which a landmark is flagged. Without a spacing, the head is taken to
             be of the usual size.
+
+    Example:
+        >>> import torch
+        >>> from monai.data import MetaTensor
+        >>> from monai_dental import CephModel
+        >>> found = LandmarkPrediction.of(points=[[9, 9]], sigma=[1], radius95=[2], doubt=0, corrections=[0, 0, 0, 0])
+        >>> sample = {"image": MetaTensor(255 * torch.rand(1, 30, 30)), "pred": found}
+        >>> CephResultd(CephModel().root, ["S"], 0.5, 4)(sample)["result"].landmarks[0].name
+        'Sella'
     """
 
-    def __init__(self, bundle_root: str, landmarks: list[str], refuse_above: float, doubtful_above_mm: float) -> None:
-        super().__init__(bundle_root)
+    prediction = LandmarkPrediction
+
+    def __init__(
+        self,
+        bundle_root: str,
+        landmarks: list[str],
+        refuse_above: float,
+        doubtful_above_mm: float,
+        *,
+        keys: KeysCollection = "pred",
+        allow_missing_keys: bool = False,
+        image_key: str = "image",
+    ) -> None:
+        super().__init__(bundle_root, keys, allow_missing_keys, image_key)
         self.landmarks = landmarks
         self.refuse_above = refuse_above
         self.doubtful_above_mm = doubtful_above_mm
@@ -77,22 +122,22 @@ class CephResultd(_Resultd):
             f"head?): its uncertainty is {prediction.doubt:.2f}, and the limit is {self.refuse_above:g}"
         )
 
-    def _result(self, data: Data) -> CephResult:
-        prediction, source, back = data["pred"], data["source"], data["view"].inverse()
+    def _result(self, prediction: LandmarkPrediction, source: ImageInfo, view: View, data: Data) -> CephResult:
+        back, size = view.inverse(), np.array(view.source)
         points = back.move(prediction.points)
         # Where pixels are not square, the radius counts in the narrower direction, so that its circle still holds.
         radii = prediction.radius95 * np.linalg.norm(back.matrix[:2, :2], 2)
         mm = min(source.spacing_mm) if source.spacing_mm else HEAD_EXTENT_MM / max(np.ptp(points, axis=0).max(), 1)
-        outside = ((points < -0.5) | (points > (source.width - 0.5, source.height - 0.5))).any(axis=1)
+        outside = ((points < -0.5) | (points > size - 0.5)).any(axis=1)
         doubtful = outside | (radii * mm > self.doubtful_above_mm)
         rows = zip(self.landmarks, points.round(2).tolist(), radii.round(2).tolist(), doubtful.tolist(), strict=True)
         landmarks = tuple(
-            Landmark(id_, LANDMARK_NAMES.get(id_, id_), x, y, radius, flag, "model", (x, y))
+            Landmark(id_, LANDMARK_NAMES.get(id_, id_), x, y, radius, flag, Placer.MODEL, (x, y))
             for id_, (x, y), radius, flag in rows
         )
         # One device's films are of one size and its patients' heads are not, so the film is the better ruler here.
         if not (source.spacing_mm or prediction.corrections.margins_cropped):
-            mm = _FILM_MM / max(source.width, source.height)
+            mm = _FILM_MM / size.max()
         uncertainty = round(float(radii.mean() * mm), 4)
         result = CephResult(source, self.model, landmarks, corrections=prediction.corrections, uncertainty=uncertainty)
         return add_analysis(result, data.get("sex"), load_norms(data.get("norms")))
@@ -104,10 +149,27 @@ class TeethResultd(_Resultd):
     Args:
         refuse_below: the probability of an occlusal arch below which an image is refused.
         fewest_teeth: an image in which fewer are found is refused too.
+
+    Example:
+        >>> import torch
+        >>> from monai_dental import TeethModel
+        >>> TeethResultd(TeethModel().root, 0.5, 2)({"image": torch.zeros(3, 30, 30), "pred": {}})["result"].cause[:18]
+        'the image is blank'
     """
 
-    def __init__(self, bundle_root: str, refuse_below: float, fewest_teeth: int) -> None:
-        super().__init__(bundle_root)
+    prediction = ArchPrediction
+
+    def __init__(
+        self,
+        bundle_root: str,
+        refuse_below: float,
+        fewest_teeth: int,
+        *,
+        keys: KeysCollection = "pred",
+        allow_missing_keys: bool = False,
+        image_key: str = "image",
+    ) -> None:
+        super().__init__(bundle_root, keys, allow_missing_keys, image_key)
         self.refuse_below = refuse_below
         self.fewest_teeth = fewest_teeth
 
@@ -118,10 +180,9 @@ class TeethResultd(_Resultd):
             return f"it shows no dental arch: fewer than {self.fewest_teeth} teeth were found"
         return None
 
-    def _result(self, data: Data) -> TeethResult:
-        prediction, mirrored = data["pred"], bool(data.get("mirrored"))
-        jaw = Jaw(data.get("jaw") or prediction.jaw)
-        mask = prediction.fdi_mask(data["view"], jaw)
+    def _result(self, prediction: ArchPrediction, source: ImageInfo, view: View, data: Data) -> TeethResult:
+        jaw, mirrored = Jaw(data.get("jaw") or prediction.jaw), bool(data.get("mirrored"))
+        mask = prediction.fdi_mask(view, jaw)
         teeth = list_teeth(mask, {fdi_of(position, jaw): value for position, value in prediction.confidence.items()})
         warnings = []
         if jaw is not prediction.jaw:
@@ -129,9 +190,9 @@ class TeethResultd(_Resultd):
                 f"Numbered as the {jaw} jaw, as stated, but the model takes it for the {prediction.jaw} jaw."
             )
         elif not data.get("jaw") and prediction.jaw_confidence < 0.8:
-            warnings.append(f"The model is not sure that this is the {jaw} jaw; --jaw sets it.")
+            warnings.append(f"The model is not sure that this is the {jaw} jaw; state the jaw if it is not.")
         if doubtful := [str(tooth.fdi) for tooth in teeth if tooth.confidence < DOUBTFUL_BELOW]:
             warnings.append(f"Check the number and outline of: {', '.join(doubtful)}.")
         turns = prediction.quarter_turns * (-1 if mirrored else 1) % 4
-        result = TeethResult(data["source"], self.model, jaw, mirrored, turns, teeth, tuple(warnings), mask)
+        result = TeethResult(source, self.model, jaw, mirrored, turns, teeth, tuple(warnings), mask)
         return replace(result, uncertainty=round(prediction.entropy, 4))

@@ -6,7 +6,7 @@ import PIL.ImageDraw
 from scipy.interpolate import make_interp_spline
 
 from monai_dental.anatomy.arch import tooth_centres
-from monai_dental.anatomy.teeth import ARCH_ORDER, position_of
+from monai_dental.anatomy.teeth import ARCH_ORDER, DENTITION, PER_SIDE, position_of
 from monai_dental.rendering.paint import Rng, near
 
 _LIGATURES = ((0.5, 0.5, 0.5), (0.9, 0.87, 0.75), (0.2, 0.4, 0.8), (0.85, 0.3, 0.55), (0.2, 0.65, 0.6))
@@ -28,7 +28,9 @@ def _draw_wire(draw: PIL.ImageDraw.ImageDraw, through: np.ndarray, steel: np.nda
 def with_braces(picture: PIL.Image.Image, mask: np.ndarray, rng: Rng) -> PIL.Image.Image:
     """Fixed braces outside the teeth or, one time in four, a retainer behind the front ones. The mask stays true."""
     found = tooth_centres(mask)
-    teeth = sorted((fdi for fdi in found if fdi % 10 < 8), key=lambda fdi: ARCH_ORDER.index(position_of(fdi)))
+    teeth = sorted(
+        (fdi for fdi in found if DENTITION[fdi].order < PER_SIDE), key=lambda fdi: ARCH_ORDER.index(position_of(fdi))
+    )
     if len(teeth) < 8:
         return picture
     centres = np.array([complex(*found[fdi]) for fdi in teeth])

@@ -13,7 +13,7 @@ from scipy.spatial import KDTree
 
 from monai_dental.anatomy.arch import fit_arch
 from monai_dental.anatomy.teeth import Jaw, jaw_of, position_of
-from monai_dental.io.scans import Scan
+from monai_dental.io.teeth.scans import Scan
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:
@@ -50,7 +50,7 @@ class Cast(Scan):
 
     @property
     def jaw(self) -> Jaw:
-        return jaw_of(int(np.median(self.labels[self.labels > 0])))
+        return jaw_of(int(np.bincount(self.labels[self.labels > 0]).argmax()))
 
     def touches(self, faces: np.ndarray) -> np.ndarray:
         """Which vertices belong to the chosen faces."""

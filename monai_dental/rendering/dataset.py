@@ -12,9 +12,9 @@ from pathlib import Path
 import numpy as np
 
 from monai_dental.errors import InputError
-from monai_dental.io.ledger import Ledger
-from monai_dental.io.masks import write_mask
-from monai_dental.io.scans import read_scan
+from monai_dental.io.results.ledger import Ledger
+from monai_dental.io.teeth.masks import write_mask
+from monai_dental.io.teeth.scans import read_scan
 from monai_dental.rendering.cast import Cast
 from monai_dental.rendering.surroundings import PhotoBackdrop
 from monai_dental.rendering.views import RenderOptions, render_view

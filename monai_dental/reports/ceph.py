@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.patches import Rectangle
 
 from monai_dental.analysis.isbi_classes import BENCHMARK
-from monai_dental.anatomy.results import CephResult, Comparison, Measurement
+from monai_dental.anatomy.results import CephResult, Comparison, Measurement, Placer
 from monai_dental.reports.page import ALERT, HEIGHT, INK, MARGIN, MUTED, WIDTH, Page
 from monai_dental.reports.tracing import draw_tracing
 
@@ -25,7 +25,7 @@ def ceph_page(result: CephResult, name: str, pixels: np.ndarray | None) -> Page:
     page = Page("Cephalometric analysis", name, facts, result.model)
 
     notes = [(warning, ALERT) for warning in result.warnings[:6]]
-    if moved := [each.id for each in result.landmarks if each.placed_by == "person"]:
+    if moved := [each.id for each in result.landmarks if each.placed_by is Placer.PERSON]:
         notes.append((f"Placed by a person, and shown in blue: {', '.join(moved)}.", INK))
     if any(each.radius95 for each in result.landmarks):
         key = (

@@ -11,7 +11,7 @@ from scipy import ndimage
 
 from monai_dental.analysis.dentition import DOUBTFUL_BELOW, dental_chart
 from monai_dental.anatomy.results import TeethResult
-from monai_dental.anatomy.teeth import TOOTH_NAMES, Jaw, tooth_colour
+from monai_dental.anatomy.teeth import MASK_VALUES, PER_SIDE, TOOTH_NAMES, Jaw, tooth_colour
 from monai_dental.reports.page import ALERT, HEIGHT, INK, MARGIN, MUTED, RULE, WIDTH, Page
 
 _LEFT, _TOP, _BOTTOM = 190.0, 25.0, HEIGHT - 12.0
@@ -50,7 +50,7 @@ def _draw_overlay(axes: Axes, result: TeethResult, pixels: np.ndarray | None) ->
     source = PIL.Image.fromarray((np.zeros_like(mask) if pixels is None else pixels)[top:bottom, left:right])
     picture = np.array(source.convert("RGB").resize(size))
     shown = np.asarray(PIL.Image.fromarray(mask[top:bottom, left:right]).resize(size, PIL.Image.Resampling.NEAREST))
-    colours = 255 * np.array([tooth_colour(fdi) if fdi in TOOTH_NAMES else (0, 0, 0) for fdi in range(49)])
+    colours = 255 * np.array([tooth_colour(fdi) if fdi in TOOTH_NAMES else (0, 0, 0) for fdi in MASK_VALUES])
     teeth = shown > 0
     edge = (ndimage.maximum_filter(shown, 5) != ndimage.minimum_filter(shown, 5))[teeth, None]
     picture[teeth] = picture[teeth] + np.where(edge, 1, 0.18) * (colours[shown[teeth]] - picture[teeth])
@@ -77,10 +77,10 @@ def _draw_overlay(axes: Axes, result: TeethResult, pixels: np.ndarray | None) ->
 
 def _draw_chart(page: Page, result: TeethResult) -> None:
     chart = dental_chart(result)
-    right, step = WIDTH - MARGIN, (WIDTH - MARGIN - _LEFT) / 16
+    right, step = WIDTH - MARGIN, (WIDTH - MARGIN - _LEFT) / len(chart)
     page.text(_LEFT, _TOP + 2, "Patient's right", 7, color=MUTED)
     page.text(right, _TOP + 2, "Patient's left", 7, color=MUTED, ha="right")
-    page.canvas.plot([_LEFT + 8 * step] * 2, [_TOP + 3, _TOP + 17], color=MUTED, linewidth=0.6)
+    page.canvas.plot([_LEFT + PER_SIDE * step] * 2, [_TOP + 3, _TOP + 17], color=MUTED, linewidth=0.6)
     for x, heading, align in ((_LEFT, "Tooth", "left"), (right, "Confidence", "right")):
         page.text(x, _TOP + 23, heading, 7, color=MUTED, ha=align)
     for index, (fdi, tooth) in enumerate(chart.items()):

@@ -9,7 +9,7 @@ from matplotlib.patheffects import withStroke
 from matplotlib.transforms import Affine2D
 
 from monai_dental.analysis.measurements import faces_left, with_midpoints
-from monai_dental.anatomy.results import CephResult
+from monai_dental.anatomy.results import CephResult, Placer
 from monai_dental.reports.page import lettering
 
 POINT, DOUBTFUL, MOVED = "#ffe14d", "#ff8f70", "#7df9ff"
@@ -76,7 +76,7 @@ def draw_tracing(axes: Axes, result: CephResult, pixels: np.ndarray | None) -> N
     if {"LIT", "UIT"} <= points.keys() and points["LIT"].real > points["UIT"].real:
         angles = angles | _REVERSE_OVERJET_ANGLES
     for each, place in zip(result.landmarks, places, strict=True):
-        colour = MOVED if each.placed_by == "person" else DOUBTFUL if each.doubtful else POINT
+        colour = MOVED if each.placed_by is Placer.PERSON else DOUBTFUL if each.doubtful else POINT
         angle = np.radians(angles.get(each.id, 0))
         if each.radius95:
             radius = each.radius95 * min(result.image.pixel_shape)

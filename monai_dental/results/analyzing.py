@@ -1,65 +1,94 @@
 """Analysing landmarks that come from files, with no model."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from monai_dental.analysis.cephalometry import add_analysis, extent
 from monai_dental.analysis.norms import load_norms
+from monai_dental.anatomy.images import Image, ImageInfo
 from monai_dental.anatomy.landmarks import HEAD_EXTENT_MM, LANDMARK_NAMES
-from monai_dental.anatomy.results import CephResult, ImageInfo, forced_warning
+from monai_dental.anatomy.results import CephResult, forced_warning
 from monai_dental.errors import InputError
-from monai_dental.io.annotations import Annotation, annotation_stem
-from monai_dental.io.images import read_image
-from monai_dental.io.result_json import is_result
-from monai_dental.reports.formats import LANDMARK_SUFFIXES
+from monai_dental.io.images.in_memory import to_image
+from monai_dental.io.landmarks.annotations import Annotation, annotation_stem, points_annotation
+from monai_dental.io.results.formats import LANDMARK_SUFFIXES
+from monai_dental.io.results.result_json import is_result
 from monai_dental.results.stored import read_together
 
 File = str | PathLike[str]
 
 
 def analyze(
-    landmarks: File,
+    landmarks: File | Mapping[str, Sequence[float]],
     *,
-    image: File | None = None,
+    image: Any = None,
     spacing: float | Sequence[float] | None = None,
     ruler: Sequence[float] | None = None,
     sex: str | None = None,
     norms: File | None = None,
 ) -> CephResult:
-    """Analyse landmarks from a file, with no model.
+    """Analyse landmarks, with no model.
 
     Args:
-        landmarks: our JSON, Slicer markups, a CSV of ``id,x,y``, or ISBI, Aariz or LabelMe labels.
-        image: the cephalogram, for the tracing's background and, failing any other, for its spacing.
+        landmarks: our JSON, Slicer markups, a CSV of ``id,x,y``, or ISBI, Aariz or LabelMe labels. Or a mapping of
+            each id to its (x, y) in pixels.
+        image: the cephalogram, as ``predict`` takes it, for the tracing's background and, failing any other, for its
+            spacing.
         spacing: mm per pixel, as one value or (x, y).
         ruler: (x1, y1, x2, y2, mm): two points in pixels, and their distance.
         sex: ``female`` or ``male``.
         norms: a CSV of norms that take precedence over the built-in ones.
+
+    Example:
+        >>> analyze({"S": (10, 10), "N": (80, 10), "A": (80, 70)}).measurements[0].value
+        90.0
     """
-    return analyze_files([Path(landmarks)], image=image, spacing=spacing, ruler=ruler, sex=sex, norms=norms)
+    if not isinstance(landmarks, Mapping):
+        return analyze_files([Path(landmarks)], image=image, spacing=spacing, ruler=ruler, sex=sex, norms=norms)
+    try:
+        points = [(id_, float(x), float(y)) for id_, (x, y) in landmarks.items()]
+    except (TypeError, ValueError) as error:
+        raise InputError("each of the landmarks must be two numbers, x and y") from error
+    annotation, seen = points_annotation(points), None if image is None else to_image(image)
+    return _analyzed(
+        Annotation(annotation.on_image(seen.info)) if seen else annotation, None, seen, spacing, ruler, sex, norms
+    )
 
 
 def analyze_files(
     files: Sequence[Path],
     *,
-    image: File | None = None,
+    image: Any = None,
     spacing: float | Sequence[float] | None = None,
     ruler: Sequence[float] | None = None,
     sex: str | None = None,
     norms: File | None = None,
 ) -> CephResult:
     """``analyze``, for all the files of one film."""
-    seen = None if image is None else read_image(image)
-    annotation = read_together(files, seen and seen.info)
+    seen = None if image is None else to_image(image)
+    annotation = read_together(files, seen.info if seen else None)
     if len(files) == 1:
         annotation = _with_the_models_radii(annotation, files[0])
+    return _analyzed(annotation, files[0], seen, spacing, ruler, sex, norms)
+
+
+def _analyzed(
+    annotation: Annotation,
+    path: Path | None,
+    seen: Image | None,
+    spacing: Any,
+    ruler: Any,
+    sex: str | None,
+    norms: File | None,
+) -> CephResult:
     result = annotation.result
     if not any(each.id in LANDMARK_NAMES for each in result.landmarks):
-        raise InputError(f"it names none of the landmarks {', '.join(LANDMARK_NAMES)}", files[0])
+        raise InputError(f"it names none of the landmarks {', '.join(LANDMARK_NAMES)}", path)
     info = result.image
-    if seen and not info.sha256:
+    if seen and not info.fingerprint:
         calibration = {key: getattr(info, key) for key in ("spacing_mm", "spacing_source", "life_size")}
         info = replace(seen.info, **calibration if info.spacing_mm else {})
     elif annotation.world is not None and extent(result) < 2 * HEAD_EXTENT_MM:
@@ -73,8 +102,8 @@ def analyze_files(
     warnings = (*forced_warning(result.refusal), *(seen.warnings if seen else ()), *result.warnings)
     if unknown := [each.id for each in result.landmarks if each.id not in LANDMARK_NAMES]:
         warnings += (f"No measurement uses these points: {', '.join(unknown)}.",)
-    path = None if image is None else Path(image)
-    result = replace(result, image=info.calibrated(spacing, ruler), warnings=warnings, image_path=path)
+    result = replace(result, image=info.calibrated(spacing, ruler), warnings=warnings)
+    result = replace(result, image_path=seen.path, picture=seen) if seen else result
     return add_analysis(result, sex or result.sex, load_norms(norms))
 
 

@@ -4,21 +4,25 @@ import hashlib
 import os
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import singledispatch
 from pathlib import Path
+from typing import Any
 
 from monai_dental.analysis.cephalometry import add_analysis
 from monai_dental.analysis.corrected import corrected_landmarks, corrected_teeth
 from monai_dental.analysis.norms import load_norms
-from monai_dental.anatomy.results import CephResult, ImageInfo, Result, TeethResult, forced_warning
+from monai_dental.anatomy.images import ImageInfo
+from monai_dental.anatomy.results import CephResult, Placer, Result, TeethResult, forced_warning
 from monai_dental.errors import InputError
-from monai_dental.io.annotations import annotation_stem
-from monai_dental.io.images import image_stem
-from monai_dental.io.ledger import Ledger
-from monai_dental.io.tooth_labels import read_saved_mask
-from monai_dental.reports.formats import LANDMARK_SUFFIXES, MASK_SUFFIXES
+from monai_dental.io.images.files import image_stem
+from monai_dental.io.landmarks.annotations import annotation_stem
+from monai_dental.io.results.ledger import Ledger
+from monai_dental.io.teeth.labels import read_saved_mask
 from monai_dental.results.saving import suffixes_of, write_files
 from monai_dental.results.stored import read_together
 from monai_dental.results.unrecorded import looks_alike, open_ledger, stored_result
+from monai_dental.tasks import task_of
+from monai_dental.tasks.task import Task
 
 
 @dataclass
@@ -41,7 +45,7 @@ def file_result(
     """
     suffixes = suffixes_of(result, formats)
     ledgers = list(map(open_ledger, _stems(stem, sources[0], result.image)))
-    ledger = next((each for each in ledgers if _holds(each, type(result), result.image, sources, result)), None)
+    ledger = next((each for each in ledgers if _holds(each, task_of(result), result.image, sources, result)), None)
     filed, used = Filed(result, stem), list[Path]()
     if ledger is None:
         wanted = (".json", *suffixes.values())
@@ -53,7 +57,7 @@ def file_result(
             )
     else:
         try:
-            filed.result, used = _corrected(result, ledger, sources, norms)
+            filed.result, used = _corrected(result, *_correctable(task_of(result), ledger), sources, norms)
         except InputError as error:
             filed.notes.append(f"An edited file is kept but not used. {error}")
         filed.notes += [f"{path} holds a correction, which is kept and used." for path in used]
@@ -70,11 +74,11 @@ def file_result(
 
 
 def find_done(
-    kind: type, image: ImageInfo, sources: Sequence[Path], stem: Path, suffixes: Collection[str]
+    task: Task, image: ImageInfo, sources: Sequence[Path], stem: Path, suffixes: Collection[str]
 ) -> Filed | None:
     """The earlier result for an input, if all its files are there and nothing has been corrected since."""
     for ledger in map(open_ledger, _stems(stem, sources[0], image)):
-        if ledger.recorded and _holds(ledger, kind, image, sources) and all(ledger.file(s).exists() for s in suffixes):
+        if ledger.recorded and _holds(ledger, task, image, sources) and all(ledger.file(s).exists() for s in suffixes):
             newest = ledger.place(".json")
             inputs = [] if image.sha256 else [path for path in sources if not ledger.is_unedited(path)]
             changed = inputs + [path for path in ledger.files() if not ledger.is_unedited(path)]
@@ -94,16 +98,16 @@ def _stems(stem: Path, source: Path, image: ImageInfo) -> Iterator[Path]:
     return map(stem.with_name, dict.fromkeys([stem.name, _plain(source), source.name, f"{source.name}-{mark}"]))
 
 
-def _holds(ledger: Ledger, kind: type, image: ImageInfo, sources: Sequence[Path], fresh: Result | None = None) -> bool:
+def _holds(ledger: Ledger, task: Task, image: ImageInfo, sources: Sequence[Path], fresh: Result | None = None) -> bool:
     """Whether a stem's files are results for this input."""
     if ledger.recorded:
-        stored, its_kind = None, ledger.subject.get("kind")
+        stored, its_task = None, ledger.subject.get("task")
         its_image = ImageInfo(sha256=ledger.subject.get("sha256"), fingerprint=ledger.subject.get("fingerprint"))
     elif stored := stored_result(ledger.file(".json")):
-        its_kind, its_image = type(stored).__name__, stored.image
+        its_task, its_image = task_of(stored).name, stored.image
     else:
         return False
-    if its_kind != kind.__name__:
+    if its_task != task.name:
         return False
     if (same := its_image.is_same(image)) is not None:
         return same
@@ -118,20 +122,32 @@ def _is_free(ledger: Ledger, suffixes: Collection[str]) -> bool:
     return not ledger.files() and all(ledger.may_write(ledger.file(suffix)) for suffix in suffixes)
 
 
-def _corrected(
-    result: Result, ledger: Ledger, sources: Sequence[Path], norms: Path | None
-) -> tuple[Result, list[Path]]:
-    """The result as a person corrected it under this stem, and the files in which they did."""
-    suffixes = MASK_SUFFIXES if isinstance(result, TeethResult) else LANDMARK_SUFFIXES
-    files = [path for path in {*ledger.files(), *map(ledger.file, suffixes)} if path.name.endswith(suffixes)]
-    files = sorted(filter(Path.is_file, files), key=lambda path: path.stat().st_mtime_ns)
-    edited = [path for path in files if not ledger.is_unedited(path)]
-    if isinstance(result, TeethResult):
-        if not edited:
-            return result, []
-        teeth = corrected_teeth(result, read_saved_mask(edited[-1], result.image))
-        return replace(teeth, warnings=(f"Corrected by a person, in {edited[-1].name}.",)), edited[-1:]
+def _correctable(task: Task, ledger: Ledger) -> tuple[list[Path], list[Path]]:
+    """The files under a stem in which a person could have corrected its result, oldest first, and the edited ones."""
+    named = {*ledger.files(), *map(ledger.file, task.correctable)}
+    files = [path for path in named if path.name.endswith(task.correctable) and path.is_file()]
+    files.sort(key=lambda path: path.stat().st_mtime_ns)
+    return files, [path for path in files if not ledger.is_unedited(path)]
 
+
+@singledispatch
+def _corrected(result: Any, files: list[Path], edited: list[Path], *_: Any) -> tuple[Result, list[Path]]:
+    """The result as a person corrected it, and the files in which they did."""
+    raise NotImplementedError
+
+
+@_corrected.register
+def _teeth(result: TeethResult, files: list[Path], edited: list[Path], *_: Any) -> tuple[Result, list[Path]]:
+    if not edited:
+        return result, []
+    teeth = corrected_teeth(result, read_saved_mask(edited[-1], result.image))
+    return replace(teeth, warnings=(f"Corrected by a person, in {edited[-1].name}.",)), edited[-1:]
+
+
+@_corrected.register
+def _landmarks(
+    result: CephResult, files: list[Path], edited: list[Path], sources: Sequence[Path], norms: Path | None
+) -> tuple[Result, list[Path]]:
     given = set(map(os.path.realpath, sources))
     if not (
         used := [path for path in edited or filter(_has_a_persons_point, files) if os.path.realpath(path) not in given]
@@ -140,7 +156,7 @@ def _corrected(
     stored = read_together(files, result.image if result.image.width else None).result
     image = result.image if result.image.spacing_mm or not stored.image.spacing_mm else stored.image
     # The person saw and accepted the stored points that they did not move, so a fresh run does not move those either.
-    fresh = {each.id: each for each in result.landmarks if each.placed_by != "model"}
+    fresh = {each.id: each for each in result.landmarks if each.placed_by is not Placer.MODEL}
     landmarks = corrected_landmarks(
         stored.landmarks, [*({each.id: each for each in stored.landmarks} | fresh).values()]
     )
@@ -155,5 +171,5 @@ def _has_a_persons_point(path: Path) -> bool:
     return (
         isinstance(result, CephResult)
         and bool(result.model)
-        and any(each.placed_by == "person" for each in result.landmarks)
+        and any(each.placed_by is Placer.PERSON for each in result.landmarks)
     )

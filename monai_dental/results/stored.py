@@ -10,13 +10,14 @@ from glob import escape
 from pathlib import Path
 
 from monai_dental.analysis.corrected import corrected_landmarks
-from monai_dental.anatomy.results import CephResult, ImageInfo
+from monai_dental.anatomy.images import ImageInfo
+from monai_dental.anatomy.results import CephResult
 from monai_dental.errors import InputError
-from monai_dental.io.annotations import Annotation, annotation_stem, read_annotation
 from monai_dental.io.files import reading
-from monai_dental.io.images import image_stem, read_image
-from monai_dental.io.result_json import is_result
-from monai_dental.reports.inputs import input_image_stem
+from monai_dental.io.images.files import image_stem, read_image
+from monai_dental.io.landmarks.annotations import Annotation, annotation_stem, read_annotation
+from monai_dental.io.results.inputs import input_image_stem
+from monai_dental.io.results.result_json import is_result
 from monai_dental.results.unrecorded import open_ledger, stored_result
 
 
@@ -29,7 +30,7 @@ def result_stem(path: Path) -> Path:
 def _picture(path: Path) -> tuple[str | None, str | None]:
     with suppress(InputError):
         image = read_annotation(path).result.image
-        return image.sha256, image.name
+        return image.fingerprint, image.name
     return None, None
 
 
@@ -66,7 +67,9 @@ def read_together(files: Sequence[Path], image: ImageInfo | None = None) -> Anno
     # Of our unedited files, only the newest JSON can say anything that the others do not: what the model found.
     own = [path for path in results if path not in edited and (results[path].model or not edited)][-1:]
     stated = [result for result in results.values() if result.model or not own][-1:]
-    if not own and stated and stated[0].model:  # The JSON was edited, and 0.1.0's does not tell where.
+    if (
+        not own and stated and stated[0].model and not any(each.placed_by for each in stated[0].landmarks)
+    ):  # The JSON was edited, and 0.1.0's does not tell where.
         own = [path for path in files if path not in edited and path.suffix != ".dcm"][-1:]
     if image is None and stated and stated[0].image.width:
         image = stated[0].image
@@ -106,7 +109,7 @@ def find_film(result: Path, folder: Path | None = None) -> Path | None:
 
 def _places(stem: Path, stated: ImageInfo, folder: Path | None) -> Iterator[Path]:
     name, here = escape(Path(stated.name).name if stated.name else image_stem(stem)), stem.absolute().parent
-    if stated.sha256:
+    if stated.fingerprint:
         yield from open_ledger(stem).located("image")
         yield from folder.rglob(name) if folder else ()
         for near in (here, *here.parents[:3]):

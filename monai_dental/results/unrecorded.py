@@ -7,19 +7,16 @@ import json
 import os
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from monai_dental.analysis.cephalometry import add_analysis
-from monai_dental.anatomy.results import CephResult, Result, TeethResult
+from monai_dental.anatomy.results import Result
 from monai_dental.errors import InputError
-from monai_dental.io.annotations import read_annotation
-from monai_dental.io.ledger import Ledger
-from monai_dental.io.result_json import is_result, read_result, result_content
-from monai_dental.io.tooth_labels import read_saved_mask
-from monai_dental.reports.formats import LANDMARK_SUFFIXES, MASK_SUFFIXES, SOFTWARE
+from monai_dental.io.results.formats import SOFTWARE
+from monai_dental.io.results.ledger import Ledger
+from monai_dental.io.results.result_json import is_result, read_result, result_content
+from monai_dental.tasks import task_of
 
 _NAME = SOFTWARE.encode()
 #: A program that saves one of these again puts its own name there, or adds to the end.
@@ -46,12 +43,7 @@ def stored_result(path: Path) -> Result | None:
 def looks_alike(stored: Result, fresh: Result) -> bool:
     """Whether a result that does not name its image has the points, or the teeth, of a fresh one."""
     sizes = {(each.image.width, each.image.height) for each in (stored, fresh)}
-    old, new = (
-        {each.id: (each.x, each.y) for each in result.landmarks}
-        if isinstance(result, CephResult)
-        else {str(each.fdi): each.centroid for each in result.teeth}
-        for result in (stored, fresh)
-    )
+    old, new = (task_of(result).marks(result) for result in (stored, fresh))
     gaps = [np.hypot(*np.subtract(old[key], new[key])) for key in old.keys() & new.keys()]
     return len(sizes) == 1 and len(gaps) > 2 and bool(np.median(gaps) < 0.004 * (fresh.image.width or 0))
 
@@ -67,34 +59,9 @@ def _unedited(stem: Path) -> Iterator[Path]:
         return
     content = json.loads(text := path.read_text("utf-8"))
     as_written = text == json.dumps(content, indent=1) + "\n" and content.keys() <= result_content(result).keys()
-    if isinstance(result, TeethResult):
-        masks = present(*MASK_SUFFIXES)
-        agreeing = [mask for mask in masks if _has_the_teeth(mask, result)]
-        yield from agreeing + [path] * (as_written and bool(agreeing or not masks))
-        return
-    as_written &= [each.get("placed_by") for each in content["landmarks"]] == [
-        each.placed_by for each in result.landmarks
-    ]
-    found = {file: _points_that_measure(file, result) for file in present(*LANDMARK_SUFFIXES)}
-    # Files that give the stored measurements and yet differ do not show which of them was edited.
-    if len(set(found.values()) - {None}) == 1:
-        yield from (file for file, points in found.items() if points and (as_written or file != path))
-
-
-def _has_the_teeth(path: Path, result: TeethResult) -> bool:
-    with suppress(InputError):
-        areas = np.bincount(read_saved_mask(path, result.image).ravel())
-        return {each.fdi: each.area_px for each in result.teeth} == {
-            fdi: areas[fdi] for fdi in areas.nonzero()[0] if fdi
-        }
-    return False
-
-
-def _points_that_measure(path: Path, result: CephResult) -> tuple | None:
-    """A file's points, if they give the result's measurements."""
-    with suppress(InputError):
-        landmarks = read_annotation(path).result.landmarks
-        again = add_analysis(replace(result, landmarks=landmarks))
-        if [each.value for each in again.measurements] == [each.value for each in result.measurements]:
-            return tuple((each.id, round(each.x, 2), round(each.y, 2)) for each in landmarks)
-    return None
+    # A point that was moved is marked as a person's only on reading.
+    marked = [each.get("placed_by") for each in result_content(result).get("landmarks", ())]
+    as_written &= [each.get("placed_by") for each in content.get("landmarks", ())] == marked
+    task = task_of(result)
+    agreeing = task.agreeing(result, present(*dict.fromkeys((".json", *task.correctable))))
+    yield from (file for file in agreeing if as_written or file != path)

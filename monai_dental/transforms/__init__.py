@@ -1,33 +1,42 @@
-"""Transforms. Images are (C, H, W), from 0 to 255; points are (x, y)."""
+"""Transforms. Images are (C, H, W), from 0 to 255; points are (K, 2) as (x, y)."""
 
+from monai_dental.forwarding import forwarding
 from monai_dental.transforms.arch import ArchTargetsd, RandFlipArchd, RandTurnArchd, UprightArchd
+from monai_dental.transforms.bend import RandBendd
 from monai_dental.transforms.intensity import RandColourd, RandToned, Standardize
-from monai_dental.transforms.load import LoadDentalImaged, LoadToothMaskd
-from monai_dental.transforms.steps import RandCloseUp, RandCrop, RandRotate, RandStretch, Resize
+from monai_dental.transforms.load import Calibrated, LoadToothMaskd
+from monai_dental.transforms.steps import RandCloseUp, RandCrop, RandStretch, RandTurn, StretchTo
 from monai_dental.transforms.view import View
-from monai_dental.transforms.warp import RandBendd, RandWarpd, Shrinkd, Unmirrord, Unwarpd, UprightHeadd, Warpd
+from monai_dental.transforms.warp import RandWarpd, Shrinkd, Unmirrord, UprightHeadd, Warpd
 
 __all__ = [
     "ArchTargetsd",
-    "LoadDentalImaged",
+    "Calibrated",
     "LoadToothMaskd",
     "RandBendd",
     "RandCloseUp",
     "RandColourd",
     "RandCrop",
     "RandFlipArchd",
-    "RandRotate",
     "RandStretch",
     "RandToned",
+    "RandTurn",
     "RandTurnArchd",
     "RandWarpd",
-    "Resize",
     "Shrinkd",
     "Standardize",
+    "StretchTo",
     "Unmirrord",
-    "Unwarpd",
     "UprightArchd",
     "UprightHeadd",
     "View",
     "Warpd",
 ]
+
+__getattr__ = forwarding(
+    __name__,
+    LoadDentalImaged="LoadImaged with a DentalReader",
+    RandRotate="RandTurn",
+    Resize="StretchTo",
+    Unwarpd="Invertd",
+)

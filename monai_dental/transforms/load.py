@@ -1,50 +1,69 @@
-"""Reading an image inside a transform chain."""
+"""What follows ``LoadImaged`` with a ``DentalReader``: a sample's own spacing, and its tooth label."""
 
 from collections.abc import Hashable, Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import PIL.Image
 import torch
-from monai.transforms import Transform
+from monai.config import KeysCollection
+from monai.data import MetaTensor
+from monai.transforms import MapTransform
+from monai.utils import convert_to_tensor
 
-from monai_dental.io.images import read_image
-from monai_dental.io.tooth_labels import read_tooth_label
+from monai_dental.anatomy.images import ImageInfo
+from monai_dental.io.images.reader import image_info, image_meta
+from monai_dental.io.teeth.labels import read_tooth_label
+from monai_dental.transforms.spatial import like
 
 
-class LoadDentalImaged(Transform):
-    """Replace the path under ``image`` with 8-bit pixels (channels, H, W), as a viewer shows them.
+class Calibrated(MapTransform):
+    """Let a sample's ``spacing`` or ``ruler`` override that of its freshly read images: see ``ImageInfo.calibrated``.
 
-    Adds ``path``, ``source`` (an ``ImageInfo``) and ``spacing`` (x, y in mm; NaN when unknown). A ``spacing`` or
-    a ``ruler`` in the sample overrides the file's spacing: see ``ImageInfo.calibrated``.
+    Afterwards ``spacing`` is (x, y) in mm, or NaN where it is unknown, and our spatial transforms keep it so.
 
-    Args:
-        channels: 1 for grey, 3 for RGB.
+    Example:
+        >>> sample = Calibrated()({"image": MetaTensor(torch.rand(1, 9, 9)), "ruler": (0, 0, 3, 4, 10)})
+        >>> sample["spacing"].tolist(), sample["image"].meta["spacing_source"]
+        ([2.0, 2.0], 'ruler')
     """
 
-    def __init__(self, channels: int) -> None:
-        if channels not in (1, 3):
-            raise ValueError(f"channels must be 1 or 3, got {channels}.")
-        self.mode = "L" if channels == 1 else "RGB"
+    def __init__(self, keys: KeysCollection = "image", allow_missing_keys: bool = False) -> None:
+        super().__init__(keys, allow_missing_keys)
 
     def __call__(self, data: Mapping[Hashable, Any]) -> dict[Hashable, Any]:
-        image = read_image(data["image"])
-        source = image.info.calibrated(data.get("spacing"), data.get("ruler"))
-        pixels = np.atleast_3d(np.array(PIL.Image.fromarray(image.pixels).convert(self.mode)))
-        return {
-            **data,
-            "path": str(data["image"]),
-            "image": torch.from_numpy(pixels).permute(2, 0, 1),
-            "source": source,
-            "warnings": image.warnings,
-            "spacing": torch.tensor(source.spacing_mm or (np.nan, np.nan), dtype=torch.float64),
-        }
+        d = dict(data)
+        for key in self.key_iterator(d):
+            info = image_info(d[key]).calibrated(data.get("spacing"), data.get("ruler"))
+            d[key] = like(convert_to_tensor(d[key]), d[key])
+            d[key].meta.update(convert_to_tensor(image_meta(info)))
+            d["spacing"] = torch.tensor(info.spacing_mm or (np.nan, np.nan), dtype=torch.float64)
+        return d
 
 
-class LoadToothMaskd(Transform):
-    """After ``LoadDentalImaged``, replace the path under ``label`` with the FDI mask (1, H, W)."""
+class LoadToothMaskd(MapTransform):
+    """Replace the path of a mask, or of LabelMe or COCO polygons, with the FDI mask (1, H, W).
+
+    Args:
+        image_key: the freshly read image that it belongs to.
+
+    Example:
+        >>> import PIL.Image
+        >>> PIL.Image.new("L", (4, 3), 11).save("mask.png")
+        >>> LoadToothMaskd()({"image": MetaTensor(torch.rand(3, 3, 4)), "label": "mask.png"})["label"].shape
+        torch.Size([1, 3, 4])
+    """
+
+    def __init__(
+        self, keys: KeysCollection = "label", allow_missing_keys: bool = False, image_key: str = "image"
+    ) -> None:
+        super().__init__(keys, allow_missing_keys)
+        self.image_key = image_key
 
     def __call__(self, data: Mapping[Hashable, Any]) -> dict[Hashable, Any]:
-        mask = read_tooth_label(Path(data["label"]), Path(data["path"]).name, data["source"])
-        return {**data, "label": torch.from_numpy(mask)[None]}
+        d, image = dict(data), data[self.image_key]
+        info: ImageInfo = data.get("source") or image_info(image)
+        for key in self.key_iterator(d):
+            mask = torch.from_numpy(read_tooth_label(Path(d[key]), info.name or "the image", info))[None]
+            d[key] = like(mask, image) if isinstance(image, MetaTensor) else mask
+        return d

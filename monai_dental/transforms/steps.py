@@ -17,8 +17,13 @@ class Step(Protocol):
 
 
 @dataclass
-class Resize:
-    """Stretch to ``size``, as (width, height)."""
+class StretchTo:
+    """Stretch to ``size``, as (width, height).
+
+    Example:
+        >>> StretchTo((20, 10))((40, 40), np.empty((0, 2)), RandomState()).size
+        (20, 10)
+    """
 
     size: Sequence[int]
 
@@ -27,8 +32,13 @@ class Resize:
 
 
 @dataclass
-class RandRotate:
-    """Turn by up to ``degrees`` either way, with probability ``prob``."""
+class RandTurn:
+    """Turn by up to ``degrees`` either way, with probability ``prob``.
+
+    Example:
+        >>> round(RandTurn(15)((40, 40), np.empty((0, 2)), RandomState()).scale, 6)
+        1.0
+    """
 
     degrees: float
     prob: float = 1.0
@@ -39,7 +49,12 @@ class RandRotate:
 
 @dataclass
 class RandStretch:
-    """Change the aspect ratio and shear, each by up to the share ``amount``."""
+    """Change the aspect ratio and shear, each by up to the share ``amount``.
+
+    Example:
+        >>> RandStretch(0.1)((40, 30), np.empty((0, 2)), RandomState()).size
+        (40, 30)
+    """
 
     amount: float
 
@@ -55,6 +70,10 @@ class RandCrop:
     Args:
         zoom: range of the crop's side, in multiples of the points' longer extent.
         wide_zoom: the range used instead with probability ``wide_prob``, to imitate a first look at a whole image.
+
+    Example:
+        >>> RandCrop((2, 2))((99, 99), np.array([[40, 40], [50, 40], [45, 44]]), RandomState()).size
+        (21, 21)
     """
 
     zoom: Sequence[float]
@@ -80,7 +99,12 @@ class RandCrop:
 
 @dataclass
 class RandCloseUp:
-    """With probability ``prob``, cut up to the share ``most`` off some sides of the subject, as close-ups do."""
+    """With probability ``prob``, cut up to the share ``most`` off some sides of the subject, as close-ups do.
+
+    Example:
+        >>> RandCloseUp(prob=1)((99, 99), np.array([[40, 40], [60, 60]]), RandomState()).size < (34, 34)
+        True
+    """
 
     prob: float
     most: float = 0.4

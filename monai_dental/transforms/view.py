@@ -9,18 +9,32 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 import torch
+from monai.data import MetaTensor
+from monai.data.utils import to_affine_nd
 from numpy.typing import ArrayLike
 from torch.nn import functional as F
 
 Size = tuple[int, int]
+#: The entries of a 4x4 affine on (row, column, slice, 1) that act on (x, y, 1).
+_PLANE = np.ix_([1, 0, 3], [1, 0, 3])
 
 
 def size_of(image: torch.Tensor | np.ndarray) -> Size:
     """(width, height) of an image."""
     return image.shape[-1], image.shape[-2]
+
+
+def view_of(image: MetaTensor) -> View:
+    """From the image as it was read to this tensor, through our transforms and MONAI's alike."""
+    height, width = np.asarray(image.meta.get("spatial_shape", image.shape[-2:])).reshape(2).tolist()
+    before, after = (
+        np.asarray(each).squeeze() for each in (image.meta.get("original_affine", np.eye(4)), image.affine)
+    )
+    return View.between((width, height), size_of(image), before, after)
 
 
 def _centre(size: Sequence[float]) -> np.ndarray:
@@ -29,7 +43,13 @@ def _centre(size: Sequence[float]) -> np.ndarray:
 
 @dataclass(frozen=True)
 class View:
-    """A 3x3 ``matrix`` from the pixels of an image of size ``source`` to those of one of size ``size``."""
+    """A 3x3 ``matrix`` from the pixels of an image of size ``source`` to those of one of size ``size``.
+
+    Example:
+        >>> view = View.turn((40, 30), 90)
+        >>> view.size, view.move([0, 0]).tolist(), view.resample(torch.rand(1, 30, 40)).shape
+        ((30, 40), [29.0, 0.0], torch.Size([1, 40, 30]))
+    """
 
     matrix: np.ndarray
     source: Size
@@ -72,6 +92,19 @@ class View:
         width, height = np.ceil(np.abs(linear) @ source - 1e-6).astype(int).tolist()
         return cls.linear(source, (width, height), linear)
 
+    @classmethod
+    def between(cls, source: Size, size: Size, before: ArrayLike, after: ArrayLike) -> View:
+        """From an image with one of MONAI's affines, whose first axis is y, to the same image with another."""
+        matrix = np.linalg.solve(*(to_affine_nd(3, np.asarray(each, dtype=float)) for each in (after, before)))
+        return cls(matrix[_PLANE].round(12), source, size)
+
+    @property
+    def affine(self) -> np.ndarray:
+        """What MONAI's affine of the source is multiplied by to give the view's."""
+        affine = np.eye(4)
+        affine[_PLANE] = np.linalg.inv(self.matrix)
+        return affine
+
     @property
     def scale(self) -> float:
         """View pixels per source pixel."""
@@ -92,9 +125,11 @@ class View:
         """The image as the view shows it, with ``fill`` outside. Shrinking is antialiased unless mode is nearest."""
         to_source = self.inverse()
         steps = np.linalg.norm(self.matrix[:2, :2], axis=0)
-        for mirror in (False, True):
-            if self.size == self.source and np.array_equal(self.matrix, View.turn(self.source, 0, mirror).matrix):
-                return image.flip(-1) if mirror else image
+        for quarters, mirror in product(range(4), (False, True)) if np.array_equal(steps, (1, 1)) else ():
+            turn = View.turn(self.source, 90 * quarters, mirror)
+            if self.size == turn.size and np.array_equal(self.matrix, turn.matrix):
+                turned = image.rot90(-quarters, (-2, -1)) if quarters else image
+                return turned.flip(-1) if mirror else turned
         only_resizes = np.allclose(self.matrix, View.resize(self.source, self.size).matrix)
         if only_resizes and mode != "nearest":
             return F.interpolate(image[None], self.size[::-1], mode="bilinear", antialias=True)[0]

@@ -1,163 +1,161 @@
-"""Dictionary transforms that move points, or a mask, with the image."""
+"""Affine dictionary transforms. ``Spatiald`` describes the arguments and behaviour that they share."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
-import torch
 from monai.config import KeysCollection
-from monai.transforms import Randomizable, RandomizableTransform, Transform
-from monai.utils import convert_to_tensor, ensure_tuple
-from torch.nn import functional as F
+from monai.data import MetaTensor
+from monai.transforms import Randomizable
 
 from monai_dental.analysis.measurements import head_axes
+from monai_dental.transforms.spatial import Spatiald
 from monai_dental.transforms.steps import Step
 from monai_dental.transforms.view import View, size_of
 
-Data = Mapping[Hashable, Any]
+Sample = dict[Hashable, Any]
 
 
-class _Viewd(Transform):
-    """Shows ``image`` through a view. Points, masks and ``spacing`` follow, and ``view`` records the whole way there.
+class Warpd(Spatiald):
+    """Chain geometric steps and resample once. With none, it only brings points along after MONAI's own transforms.
 
     Args:
-        point_keys: items that hold points (K, 2).
-        mask_keys: items that hold label maps (C, H, W). Points and masks absent from a sample are skipped.
-    """
+        steps: each is given the points, or the places where a mask's first channel is not 0, as the image's subject.
 
-    def __init__(self, point_keys: KeysCollection = (), mask_keys: KeysCollection = ()) -> None:
-        self.point_keys = ensure_tuple(point_keys)
-        self.mask_keys = ensure_tuple(mask_keys)
-
-    def _apply(self, data: Data, view: View, fill: float = 0.0) -> dict[Hashable, Any]:
-        d = {**data, "view": data["view"].then(view) if "view" in data else view}
-        d["image"] = view.resample(convert_to_tensor(d["image"]), fill=fill)
-        for key in filter(d.__contains__, self.point_keys):
-            d[key] = torch.as_tensor(view.move(d[key]))
-        for key in filter(d.__contains__, self.mask_keys):
-            d[key] = view.resample(convert_to_tensor(d[key]), "nearest").to(d[key].dtype)
-        if "spacing" in d:
-            steps = np.asarray(d["spacing"])[:, None] * view.inverse().matrix[:2, :2]
-            d["spacing"] = torch.as_tensor(np.linalg.norm(steps, axis=0))
-        return d
-
-
-class Warpd(_Viewd):
-    """Chain geometric steps and resample once. ``Unwarpd`` is the inverse.
-
-    The steps are given the points, or the places where a mask's first channel is not 0, as the image's subject.
+    Example:
+        >>> import torch
+        >>> from monai_dental.transforms import StretchTo
+        >>> warp = Warpd([StretchTo((20, 20))], point_keys="label")
+        >>> sample = warp({"image": torch.rand(1, 40, 80), "label": [[41.5, 20.5]]})
+        >>> sample["label"].tolist(), warp.inverse(sample)["label"].tolist()
+        ([[10.0, 10.0]], [[41.5, 20.5]])
     """
 
     R = np.random.RandomState(0)
 
-    def __init__(self, steps: Sequence[Step], point_keys: KeysCollection = (), mask_keys: KeysCollection = ()) -> None:
-        super().__init__(point_keys, mask_keys)
+    def __init__(
+        self,
+        steps: Sequence[Step],
+        point_keys: KeysCollection = (),
+        mask_keys: KeysCollection = (),
+        *,
+        keys: KeysCollection = "image",
+        allow_missing_keys: bool = False,
+    ) -> None:
+        super().__init__(keys, point_keys, mask_keys, allow_missing_keys)
         self.steps = steps
 
-    def __call__(self, data: Data) -> dict[Hashable, Any]:
-        marks = [np.asarray(data[key]) for key in self.point_keys if key in data]
-        marks += [4 * np.argwhere(np.asarray(data[key][0, ::4, ::4]).T) for key in self.mask_keys if key in data]
+    def choose(self, data: Sample, image: Any) -> tuple[Sample, View]:
+        marks = [data[key] for key in self.point_keys if key in data]
+        marks += [4 * np.argwhere(np.asarray(data[key])[0, ::4, ::4].T) for key in self.mask_keys if key in data]
         subject = np.concatenate([np.empty((0, 2)), *marks])
-        view = View.identity(size_of(data["image"]))
+        view = View.identity(size_of(image))
         for step in self.steps:
             view = view.then(step(view.size, view.move(subject), self.R))
-        return self._apply(data, view, self._fill())
-
-    def _fill(self) -> float:
-        return 0.0
+        return data, view
 
 
 class RandWarpd(Warpd, Randomizable):
-    """``Warpd`` for random steps. What lies outside the image is black or, half of the time, a random grey."""
+    """``Warpd`` for random steps. What lies outside the image is black or, half of the time, a random grey.
+
+    Example:
+        >>> import torch
+        >>> from monai_dental.transforms import RandCrop, RandTurn, StretchTo
+        >>> warp = RandWarpd([RandTurn(15), RandCrop((1.2, 1.5)), StretchTo((32, 32))], point_keys="label")
+        >>> warp({"image": torch.rand(1, 80, 80), "label": [[20, 20], [60, 30], [50, 60]]})["image"].shape
+        torch.Size([1, 32, 32])
+    """
 
     def _fill(self) -> float:
         return max(0.0, self.R.uniform(-255, 255))
 
 
-class Shrinkd(_Viewd):
-    """Make the working copy: square pixels, and no side longer than ``longest``."""
+class Shrinkd(Spatiald):
+    """Make the working copy: square pixels, and no side longer than ``longest``.
 
-    def __init__(self, longest: int, point_keys: KeysCollection = (), mask_keys: KeysCollection = ()) -> None:
-        super().__init__(point_keys, mask_keys)
+    Example:
+        >>> import torch
+        >>> Shrinkd(50)({"image": torch.rand(1, 200, 100)})["image"].shape
+        torch.Size([1, 50, 25])
+    """
+
+    def __init__(
+        self,
+        longest: int,
+        point_keys: KeysCollection = (),
+        mask_keys: KeysCollection = (),
+        *,
+        keys: KeysCollection = "image",
+        allow_missing_keys: bool = False,
+    ) -> None:
+        super().__init__(keys, point_keys, mask_keys, allow_missing_keys)
         self.longest = longest
 
-    def __call__(self, data: Data) -> dict[Hashable, Any]:
-        source = size_of(data["image"])
-        pixel = np.array(data["source"].pixel_shape if "source" in data else (1, 1))
+    def choose(self, data: Sample, image: Any) -> tuple[Sample, View]:
+        source, pixel = size_of(image), np.ones(2)
+        if "source" in data:
+            pixel = np.array(data["source"].pixel_shape)
+        elif isinstance(image, MetaTensor) and "view" not in data:
+            pixel = np.linalg.norm(image.affine[:, :2], axis=0)[::-1]
         size = source * pixel / pixel.min()
         width, height = np.maximum(np.round(size * min(1, self.longest / size.max())), 1).astype(int).tolist()
-        return self._apply(data, View.resize(source, (width, height)))
+        return data, View.resize(source, (width, height))
 
 
-class Unmirrord(_Viewd):
-    """Flip a sample left to right if its ``mirrored`` item says that it was taken in a mirror."""
+class Unmirrord(Spatiald):
+    """Flip a sample left to right if its item ``flag_key`` says that it was taken in a mirror.
 
-    def __call__(self, data: Data) -> dict[Hashable, Any]:
-        return self._apply(data, View.turn(size_of(data["image"]), 0, mirror=bool(data.get("mirrored"))))
-
-
-class UprightHeadd(_Viewd):
-    """Turn a film by quarters, and mirror it, so that the head stands upright and faces right. ``label`` tells how.
-
-    Args:
-        landmarks: the ids of the label's points.
+    Example:
+        >>> import torch
+        >>> Unmirrord()({"image": torch.tensor([[[1, 2]]]), "mirrored": True})["image"].tolist()
+        [[[2, 1]]]
     """
 
-    def __init__(self, landmarks: Sequence[str]) -> None:
-        super().__init__(point_keys="label")
+    def __init__(
+        self,
+        point_keys: KeysCollection = (),
+        mask_keys: KeysCollection = (),
+        *,
+        keys: KeysCollection = "image",
+        allow_missing_keys: bool = False,
+        flag_key: str = "mirrored",
+    ) -> None:
+        super().__init__(keys, point_keys, mask_keys, allow_missing_keys)
+        self.flag_key = flag_key
+
+    def choose(self, data: Sample, image: Any) -> tuple[Sample, View]:
+        return data, View.turn(size_of(image), 0, mirror=bool(data.get(self.flag_key)))
+
+
+class UprightHeadd(Spatiald):
+    """Turn a film by quarters, and mirror it, so that the head stands upright and faces right.
+
+    Args:
+        landmarks: the ids of the points that tell how, which are the first of ``point_keys``.
+
+    Example:
+        >>> import torch
+        >>> facing_left = {"image": torch.rand(1, 100, 100), "label": [[70, 20], [20, 20], [25, 90]]}
+        >>> UprightHeadd(["S", "N", "Me"])(facing_left)["label"][:, 0].tolist()
+        [29.0, 79.0, 74.0]
+    """
+
+    def __init__(
+        self,
+        landmarks: Sequence[str],
+        *,
+        keys: KeysCollection = "image",
+        allow_missing_keys: bool = False,
+        point_keys: KeysCollection = "label",
+    ) -> None:
+        super().__init__(keys, point_keys, (), allow_missing_keys)
         self.landmarks = landmarks
 
-    def __call__(self, data: Data) -> dict[Hashable, Any]:
+    def choose(self, data: Sample, image: Any) -> tuple[Sample, View]:
         def uprightness(view: View) -> float:
-            forward, down = head_axes(dict(zip(self.landmarks, view.move(data["label"]) @ [1, 1j], strict=True)))
+            points = view.move(data[self.point_keys[0]]) @ [1, 1j]
+            forward, down = head_axes(dict(zip(self.landmarks, points, strict=True)))
             return round(forward.real + down.imag, 3)
 
-        turns = [
-            View.turn(size_of(data["image"]), 90 * quarters, mirror)
-            for mirror in (False, True)
-            for quarters in range(4)
-        ]
-        return self._apply(data, max(turns, key=uprightness))
-
-
-class Unwarpd(_Viewd):
-    """Undo every warp so far: points exactly, and pixels as far as the view kept them."""
-
-    def __call__(self, data: Data) -> dict[Hashable, Any]:
-        return self._apply(data, data["view"].inverse())
-
-
-class RandBendd(RandomizableTransform, Transform):
-    """A smooth random deformation of ``image`` that carries the points along.
-
-    Args:
-        point_keys: items that hold points (K, 2).
-        magnitude: deviation of the displacement at each control point, as a share of the image's side.
-        control_points: how many of those lie along a side.
-    """
-
-    def __init__(self, point_keys: KeysCollection, prob: float, magnitude: float, control_points: int = 5) -> None:
-        super().__init__(prob)
-        self.point_keys = ensure_tuple(point_keys)
-        self.magnitude = magnitude
-        self.control_points = control_points
-
-    def __call__(self, data: Data) -> dict[Hashable, Any]:
-        d = dict(data)
-        self.randomize(None)
-        if not self._do_transform:
-            return d
-        d.pop("view", None)  # No affine view leads back from here.
-        image = convert_to_tensor(d["image"])[None].float()
-        noise = self.R.normal(0, 2 * self.magnitude, (1, 2, self.control_points, self.control_points))
-        field = F.interpolate(torch.as_tensor(noise).float(), image.shape[-2:], mode="bicubic", align_corners=True)
-        grid = F.affine_grid(torch.eye(2, 3)[None], list(image.shape), align_corners=False)
-        d["image"] = F.grid_sample(image, grid + field.permute(0, 2, 3, 1), "bicubic", "border", False)[0]
-        size = torch.tensor(size_of(image))
-        for key in self.point_keys:
-            # The field leads from output to input, so a point's new place p solves p + field(p) = its old place.
-            old = new = (2 * d[key].float() + 1) / size - 1
-            for _ in range(10):
-                new = old - F.grid_sample(field, new.nan_to_num()[None, None], "bilinear", "border", False)[0, :, 0].T
-            d[key] = ((new + 1) * size - 1) / 2
-        return d
+        turns = [View.turn(size_of(image), 90 * quarters, mirror) for mirror in (False, True) for quarters in range(4)]
+        return data, max(turns, key=uprightness)

@@ -123,7 +123,7 @@ def test_19_points_measure_the_bite_by_frankfort_and_say_so():
 def test_unknown_spacing_leaves_out_lengths_and_says_how_to_calibrate():
     result = add_analysis(head(spacing=None))
     assert {each.unit for each in result.measurements} == {"deg", "ratio", "%"}
-    assert "--spacing" in result.warnings[0]
+    assert "To calibrate" in result.warnings[0]
 
 
 @pytest.mark.parametrize("pair", [("S", "N"), ("A", "N"), ("Po", "Or")])

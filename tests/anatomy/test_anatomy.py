@@ -1,3 +1,5 @@
+from dataclasses import astuple
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -5,11 +7,12 @@ from hypothesis import strategies as st
 
 from monai_dental import InputError
 from monai_dental.anatomy.arch import fit_arch, orient_arch, tooth_centres
+from monai_dental.anatomy.images import ImageInfo
 from monai_dental.anatomy.landmarks import AARIZ_LANDMARKS, LANDMARK_NAMES, landmark_ids
-from monai_dental.anatomy.results import ImageInfo
 from monai_dental.anatomy.teeth import (
     ARCH_ORDER,
     ARCH_TEMPLATE,
+    DENTITION,
     TOOTH_NAMES,
     Jaw,
     contralateral,
@@ -78,3 +81,16 @@ def test_a_ruler_calibrates_and_keeps_the_pixels_shape():
 def test_an_impossible_spacing_is_an_error(spacing):
     with pytest.raises(InputError, match="positive"):
         ImageInfo().calibrated(spacing)
+
+
+def test_the_dentition_has_both_sets_of_teeth():
+    assert (len(DENTITION), len(TOOTH_NAMES)) == (52, 32)
+    assert astuple(DENTITION[55]) == (5, "upper", "right", "molar", 5, "Upper right deciduous second molar", 15)
+    assert [jaw_of(fdi) for fdi in (55, 65, 71, 85)] == ["upper", "upper", "lower", "lower"]
+    for fdi, tooth in DENTITION.items():
+        successor = DENTITION[tooth.successor or fdi]
+        assert (tooth.jaw, tooth.side, position_of(fdi)) == (
+            successor.jaw,
+            successor.side,
+            position_of(tooth.successor or fdi),
+        )

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from monai.bundle import run
 
 from monai_dental import ranks
-from monai_dental.io.masks import write_mask
+from monai_dental.io.teeth.masks import write_mask
 from tests.bundle.tiny import CEPH, TEETH
 from tests.generated import toy_mask, write_shapes
 

@@ -1,7 +1,9 @@
 """Both bundles under MONAI's own tools."""
 
 import json
+import logging
 import os
+import shutil
 import subprocess
 import sys
 from inspect import ismodule
@@ -11,13 +13,13 @@ import pytest
 import torch
 from monai.bundle import ConfigExpression, ckpt_export, run, verify_metadata, verify_net_in_out
 
-from monai_dental import read_result
+from monai_dental import CephModel, read_result
 from monai_dental.bundle.locate import find_bundle, read_config
-from monai_dental.bundle.training import SHARED_SETTINGS
+from monai_dental.bundle.writing import SHARED_SETTINGS
 from monai_dental.inferers.int8 import load_onnxruntime
-from monai_dental.io.masks import read_mask
+from monai_dental.io.teeth.masks import read_mask
 from monai_dental.transforms.view import View, size_of
-from tests.generated import positions
+from tests.generated import positions, write_shapes
 
 both = pytest.mark.parametrize("task", ["ceph", "teeth"])
 
@@ -55,6 +57,9 @@ def test_the_exported_networks_agree_with_the_bundle(task, command, tmp_path, re
         expected = model._network(image)
         assert torch.allclose(torch.jit.load(tmp_path / "model.ts")(image), expected, atol=1e-2)
     assert np.allclose(session.run(["pred"], {"image": image.numpy()})[0], expected, atol=1e-2)
+    metadata = json.loads((tmp_path / "model.json").read_text())
+    assert json.loads(session.get_modelmeta().custom_metadata_map["metadata.json"]) == metadata
+    assert {"orientation", "normalization"} <= metadata["network_data_format"]["inputs"]["image"].keys()
     assert b"monai_dental/networks" not in (tmp_path / "model.onnx").read_bytes()
 
 
@@ -107,3 +112,36 @@ def test_the_stock_evaluation_agrees_with_ours(ceph, command, shared, tmp_path):
     stock = dict(line.split(",") for line in (tmp_path / "metrics.csv").read_text().split())
     ours = json.loads((tmp_path / "ours.json").read_text())["summary"]["mre_mm"]["value"]
     assert float(stock["val_mre_mm"]) == pytest.approx(ours, abs=0.005)
+
+
+def test_stock_fine_tuning_leaves_a_bundle_that_stock_inference_runs_past_a_bad_file(ceph, film, tmp_path, caplog):
+    write_shapes(tmp_path / "data", 3, seed=0)
+    configs, new = ceph.root / "configs", tmp_path / "our_clinic"
+    settings = {"epochs": 1, "learning_rate": 1e-9, "image_size": [128, 128], "quiet": True, "logging_file": False}
+    with caplog.at_level(logging.WARNING):
+        run(
+            config_file=[str(configs / "train.json"), str(configs / "fine_tune.json")],
+            **{"bundle_root": str(new), "dataset_dir": str(tmp_path / "data")},
+            initial_weights=str(ceph.root / "models" / "model.pt"),
+            **settings,
+        )
+    assert "no validation image has a known pixel size" in caplog.text
+    assert "Lindner" in (new / "docs" / "README.md").read_text()
+    assert "Lindner" in read_config(new, "metadata")["data_source"]
+    assert read_config(new, "train")["dataset_dir"] == "data"
+    assert CephModel(new)._inferer.size == (128, 128)
+
+    (tmp_path / "films").mkdir()
+    (tmp_path / "films" / "a.jpg").write_bytes(film.read_bytes()[:3000])
+    shutil.copy(film, tmp_path / "films" / "b.jpg")
+    folders = {"bundle_root": str(new), "dataset_dir": str(tmp_path / "films"), "output_dir": str(tmp_path / "out")}
+    run(
+        config_file=str(new / "configs" / "inference.json"), force=True, formats=["json"], logging_file=False, **folders
+    )
+    assert "a.jpg" in caplog.text
+    assert read_result(tmp_path / "out" / "b.json").model.name == "our_clinic"
+
+
+def test_a_shipped_bundle_goes_by_its_name(command, film, tmp_path):
+    assert find_bundle("teeth", "teeth_segmentation") == find_bundle("teeth")
+    assert "is not ceph_landmarks" in command("ceph", film, "-o", tmp_path, "--bundle", "teeth_segmentation")[2]

@@ -1,17 +1,21 @@
 """Tiny versions of each preset, trained through the bundles' own configs on generated images."""
 
 import json
+import re
 
 import numpy as np
 import pytest
 import torch
+from monai.transforms import LoadImaged
 
 from monai_dental import CephModel, InputError, TeethModel, train
 from monai_dental.anatomy.teeth import POSITIONS, Jaw, fdi_of
 from monai_dental.data import tooth_cases
 from monai_dental.handlers import EpochSeeder
+from monai_dental.io import DentalReader
+from monai_dental.io.files import file_digest
 from monai_dental.metrics import ToothIoUMetric
-from monai_dental.transforms import LoadDentalImaged, LoadToothMaskd, RandCrop, Resize, Warpd
+from monai_dental.transforms import LoadToothMaskd, RandCrop, StretchTo, Warpd
 from tests.bundle.tiny import CEPH, TEETH
 from tests.generated import positions, write_shapes, write_teeth3ds
 
@@ -53,7 +57,7 @@ def test_a_resumed_run_ends_as_an_unbroken_one(shapes, tmp_path, monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(EpochSeeder, "__call__", interrupt)
         train("ceph", shapes[0], tmp_path / "broken", settings=settings, device="cpu")
-    with pytest.raises(InputError, match="--resume"):
+    with pytest.raises(InputError, match="`resume`"):
         train("ceph", shapes[0], tmp_path / "broken", settings=settings)
     train("ceph", shapes[0], tmp_path / "broken", resume=True, device="cpu")
     whole, broken = (
@@ -69,7 +73,19 @@ def test_cross_validation_and_fine_tuning_from_the_command(command, shapes, tmp_
     assert status == 0
     assert "mean of the folds: " in output
     tuning = ("--bundle", tmp_path / "fold1", "--fine-tune", "--epochs", 1, "--set", "learning_rate=1e-12")
-    assert command("train", "ceph", shapes[0], "-o", tmp_path / "tuned", *tuning)[0] == 0
+    status, output, _ = command("train", "ceph", shapes[0], "-o", tmp_path / "tuned", *tuning)
+    assert status == 0
+    assert len(re.findall(r"(Before fine-tuning|tuned): val_sdr_2mm", output)) == 2
+    models = [
+        CephModel(tmp_path / name).predict(shapes[0] / "test/00.png", force=True).model for name in ("fold0", "tuned")
+    ]
+    assert [model.name for model in models] == ["fold0", "tuned"]
+    assert models[1].version == f"0.1.0+{file_digest(tmp_path / 'tuned/models/model.pt')[:10]}" != models[0].version
+    parents, own = (
+        set((tmp_path / name / "docs/training_images.txt").read_text().split()) for name in ("fold1", "tuned")
+    )
+    assert len(parents) == 22
+    assert parents <= own
     first, second, tuned = (
         CephModel(tmp_path / name)._network.dense_head.weight for name in ("fold0", "fold1", "tuned")
     )
@@ -138,8 +154,8 @@ def test_a_tiny_teeth_model_learns(preset, changes, command, tmp_path):
     # So short a run does not always learn which way is up, so the network is scored on upright crops.
     model, metric = TeethModel(tmp_path / "bundle", "cpu"), ToothIoUMetric()
     for case in tooth_cases(str(tmp_path / "data"), "validation"):
-        sample = LoadToothMaskd()(LoadDentalImaged(3)(case))
-        crop = Warpd([RandCrop((1.2, 1.2)), Resize((96, 96))], mask_keys="label")(sample)
+        sample = LoadToothMaskd()(LoadImaged("image", DentalReader(3))(case))
+        crop = Warpd([RandCrop((1.2, 1.2)), StretchTo((96, 96))], mask_keys="label")(sample)
         with torch.no_grad():
             logits = model._network(model._inferer.normalize(crop["image"])[None])
         numbers = torch.tensor([fdi_of(position, Jaw.UPPER) for position in POSITIONS])

@@ -10,7 +10,7 @@ import pytest
 from monai_dental import read_result, save
 from monai_dental.analysis.cephalometry import add_analysis
 from monai_dental.cli.options import spacing
-from monai_dental.io.dicom_source import wrap_image
+from monai_dental.io.dicom.source import wrap_image
 from monai_dental.io.files import find_files
 from tests.generated import head
 from tests.image_forms import malformed
@@ -106,7 +106,9 @@ def test_evaluate_says_when_it_scores_training_images(command, shared, tmp_path)
     output = command("evaluate", "ceph", tmp_path, "--fast", "-o", tmp_path / "datalist.json")[1]
     assert "trained on 1 of these 2 images" in output
     assert (tmp_path / "datalist.json").read_text() == before
-    assert json.loads((tmp_path / "datalist.new.json").read_text())["warnings"]
+    figures = json.loads((tmp_path / "datalist.new.json").read_text())
+    errors = [figures["per_image"][case["image"]]["mre_mm"] for case in cases]
+    assert sum(errors) / 2 == pytest.approx(figures["summary"]["mre_mm"]["value"])
 
 
 @pytest.mark.parametrize(

@@ -12,10 +12,10 @@ import PIL.Image
 import pytest
 
 from monai_dental import CephModel, InputError, TeethModel, analyze, read_result, save
-from monai_dental.io.files import find_files
-from monai_dental.io.images import read_image
-from monai_dental.io.ledger import FOLDER, file_digest
-from monai_dental.io.masks import read_mask, write_mask
+from monai_dental.io.files import file_digest, find_files
+from monai_dental.io.images.files import read_image
+from monai_dental.io.results.ledger import FOLDER
+from monai_dental.io.teeth.masks import read_mask, write_mask
 from tests.generated import HEAD
 
 QUICK = ("--spacing", 0.2, "--formats", "json,mrk,points,csv")

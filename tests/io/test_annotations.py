@@ -9,10 +9,11 @@ from scipy.spatial.transform import Rotation
 
 from monai_dental import InputError, analyze, read_result, save
 from monai_dental.analysis.cephalometry import add_analysis
+from monai_dental.anatomy.images import ImageInfo
 from monai_dental.anatomy.landmarks import AARIZ_LANDMARKS, ISBI_LANDMARKS
-from monai_dental.anatomy.results import Corrections, ImageInfo, ModelInfo
-from monai_dental.io.aariz import read_pixel_sizes
-from monai_dental.io.annotations import read_annotation
+from monai_dental.anatomy.results import Corrections, ModelInfo
+from monai_dental.io.landmarks.aariz import read_pixel_sizes
+from monai_dental.io.landmarks.annotations import read_annotation
 from monai_dental.io.tables import read_text
 from tests.generated import HEAD, head, positions, write_labelme
 

@@ -9,11 +9,11 @@ import pytest
 
 from monai_dental import InputError, analyze, read_result, save
 from monai_dental.anatomy.teeth import TOOTH_NAMES
-from monai_dental.io.dicom import write_dicom
-from monai_dental.io.dicom_seg import build_corrected, read_segmentation, tooth_code
-from monai_dental.io.dicom_source import wrap_image
-from monai_dental.io.dicom_sr import build_report, read_report
-from monai_dental.io.images import read_image
+from monai_dental.io.dicom.seg import build_corrected, read_segmentation, tooth_code
+from monai_dental.io.dicom.source import wrap_image
+from monai_dental.io.dicom.sr import build_report, read_report
+from monai_dental.io.images.dicom import write_dicom
+from monai_dental.io.images.files import read_image
 from tests.needs import program
 
 

@@ -7,9 +7,10 @@ import PIL.Image
 import pytest
 
 from monai_dental import InputError
-from monai_dental.io.images import image_stem, is_image, read_image
-from monai_dental.io.nifti import write_nifti
-from monai_dental.io.nrrd import write_nrrd
+from monai_dental.anatomy.images import ImageInfo
+from monai_dental.io.images.files import image_stem, is_image, read_image
+from monai_dental.io.images.nifti import write_nifti
+from monai_dental.io.images.nrrd import write_nrrd
 from tests.image_forms import FORMS, dicom
 
 PIXELS = np.clip(np.add.outer(np.arange(96) * 2.2, np.arange(64) * 1.5) - 20, 0, 255).astype(np.uint8)
@@ -82,7 +83,7 @@ def test_volumes_and_films_are_not_images(tmp_path):
     ],
 )
 def test_what_we_write_reads_back(write, name, pixels, tmp_path):
-    write(pixels, (0.1, 0.25), tmp_path / name)
+    write(pixels, ImageInfo(spacing_mm=(0.1, 0.25)), tmp_path / name)
     image = read_image(tmp_path / name)
     assert np.array_equal(image.pixels, pixels)
     assert image.spacing_mm == (0.1, 0.25)

@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
 
-from monai_dental.anatomy.results import ImageInfo
+from monai_dental import InputError
+from monai_dental.anatomy.images import ImageInfo
 from monai_dental.anatomy.teeth import fdi_named
-from monai_dental.io.labelmaps import read_labelmap
-from monai_dental.io.nrrd import write_nrrd
+from monai_dental.io.images.nrrd import write_nrrd
+from monai_dental.io.teeth.labelmaps import read_labelmap
 
 
 @pytest.mark.parametrize(
@@ -19,7 +20,7 @@ from monai_dental.io.nrrd import write_nrrd
     ],
 )
 def test_values_become_teeth_by_name(values, listed, teeth, tmp_path):
-    write_nrrd(np.array([[0, *values]], np.uint8), (1, 1), tmp_path / "a.nrrd")
+    write_nrrd(np.array([[0, *values]], np.uint8), ImageInfo(spacing_mm=(1, 1)), tmp_path / "a.nrrd")
     info = [{"idx": index, "name": name} for index, name in listed.items()]
     assert read_labelmap(tmp_path / "a.nrrd", ImageInfo(3, 1), info).tolist() == [[0, *teeth]]
 
@@ -29,3 +30,9 @@ def test_names_as_people_type_them():
         assert fdi_named(name) == 36
     for name in ("Segment_36", "360", "39", "55", "36_1", "gum", ""):
         assert fdi_named(name) is None
+
+
+def test_two_segments_are_not_merged_into_one_tooth(tmp_path):
+    write_nrrd(np.array([[0, 1, 2]], np.uint8), ImageInfo(), tmp_path / "a.nrrd")
+    with pytest.raises(InputError, match="two segments are named 36"):
+        read_labelmap(tmp_path / "a.nrrd", ImageInfo(3, 1), [{"name": "36"}, {"name": "tooth 36"}])

@@ -6,10 +6,10 @@ import PIL.Image
 import pytest
 
 from monai_dental import InputError
-from monai_dental.anatomy.results import ImageInfo
+from monai_dental.anatomy.images import ImageInfo
 from monai_dental.data import tooth_cases
-from monai_dental.io.nrrd import write_segmentation
-from monai_dental.io.tooth_labels import read_tooth_label
+from monai_dental.io.images.nrrd import write_segmentation
+from monai_dental.io.teeth.labels import read_tooth_label
 from tests.generated import toy_mask
 
 SIZE = ImageInfo(150, 120)
@@ -57,7 +57,7 @@ def test_polygons_are_found_and_fill_exactly_their_area(tmp_path):
 
 
 def test_a_segmentation_names_its_teeth_and_numbers_them_from_1(tmp_path):
-    write_segmentation(toy_mask(), (0.1, 0.2), tmp_path / "a.seg.nrrd")
+    write_segmentation(toy_mask(), ImageInfo(spacing_mm=(0.1, 0.2)), tmp_path / "a.seg.nrrd")
     values, header = nrrd.read(str(tmp_path / "a.seg.nrrd"))
     names = {int(header[f"Segment{i}_LabelValue"]): int(header[f"Segment{i}_Name"]) for i in range(14)}
     assert list(names) == list(range(1, 15))

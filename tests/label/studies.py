@@ -7,7 +7,8 @@ import numpy as np
 import PIL.Image
 import torch
 
-from monai_dental.io.nrrd import write_nrrd
+from monai_dental.anatomy.images import ImageInfo
+from monai_dental.io.images.nrrd import write_nrrd
 
 #: Pixels that are neither 1 mm nor square.
 SPACING = (0.4, 0.3)
@@ -15,7 +16,7 @@ SPACING = (0.4, 0.3)
 
 def write_stretched(source, path, size):
     with PIL.Image.open(source) as picture:
-        write_nrrd(np.asarray(picture.resize(size)), SPACING, path)
+        write_nrrd(np.asarray(picture.resize(size)), ImageInfo(spacing_mm=SPACING), path)
 
 
 def write_variants(source, folder, count):

@@ -10,12 +10,13 @@ import pydicom
 import pytest
 
 from monai_dental import read_result
-from monai_dental.io.dicom_source import wrap_image
-from monai_dental.io.dicom_sr import build_report, read_report
-from monai_dental.label.archive import Archive
-from monai_dental.label.archive_studies import ArchiveStudies
+from monai_dental.io.dicom.source import wrap_image
+from monai_dental.io.dicom.sr import build_report, read_report
+from monai_dental.label.archive.client import Archive
+from monai_dental.label.archive.studies import ArchiveStudies
 from monai_dental.label.errors import UnavailableError
 from monai_dental.label.options import Options
+from monai_dental.tasks import get_task
 from tests.label.servers import Orthanc, Server, loopback_only, until
 from tests.label.studies import quick_bundle, write_variants
 
@@ -133,7 +134,7 @@ def test_a_thousand_studies_are_listed_whole(orthanc, tmp_path, monkeypatch):
     Archive(orthanc.dicomweb).store(datasets)
 
     def listed(**query):
-        return ArchiveStudies(Archive(orthanc.dicomweb), tmp_path, Options("ceph", query=query)).refresh()
+        return ArchiveStudies(Archive(orthanc.dicomweb), tmp_path, Options(get_task("ceph"), query=query)).refresh()
 
     assert sorted(listed()) == sorted(each.SOPInstanceUID for each in datasets)
     assert len(listed(StudyDate="19910101-")) == 10

@@ -11,10 +11,10 @@ import pytest
 from monailabel.client.client import MONAILabelClientException
 
 from monai_dental import read_result
-from monai_dental.io.annotations import read_annotation
-from monai_dental.io.dicom import write_dicom
-from monai_dental.io.dicom_source import wrap_image
-from monai_dental.io.images import read_image
+from monai_dental.io.dicom.source import wrap_image
+from monai_dental.io.images.dicom import write_dicom
+from monai_dental.io.images.files import read_image
+from monai_dental.io.landmarks.annotations import read_annotation
 from tests.generated import positions, write_labelme
 from tests.label.servers import Server, until
 from tests.label.studies import SPACING, quick_bundle, write_stretched, write_variants

@@ -8,13 +8,15 @@ import pytest
 import torch
 from transformers import Sam2Config, Sam2HieraDetConfig, Sam2ImageProcessor, Sam2Model, Sam2Processor
 
+from monai_dental.anatomy.images import ImageInfo
 from monai_dental.errors import InputError
-from monai_dental.io.nrrd import write_nrrd
-from monai_dental.label.clicks import ClickOutline
+from monai_dental.io.images.nrrd import write_nrrd
 from monai_dental.label.errors import UnavailableError
-from monai_dental.label.infer import Proposal
 from monai_dental.label.options import Options
-from monai_dental.label.served import ServedModel
+from monai_dental.label.serving.clicks import ClickOutline
+from monai_dental.label.serving.infer import Proposal
+from monai_dental.label.serving.served import ServedModel
+from monai_dental.tasks import get_task
 from tests.label.studies import SPACING, write_stretched
 
 
@@ -34,7 +36,7 @@ def fill_the_box(module, arguments, prompts, output):
 @pytest.fixture(scope="module")
 def served(tmp_path_factory):
     folder = tmp_path_factory.mktemp("studies")
-    return ServedModel(folder, Options(task="teeth", device="cpu"))
+    return ServedModel(folder, Options(get_task("teeth"), device="cpu"))
 
 
 @pytest.fixture(scope="module")
@@ -90,7 +92,7 @@ def test_a_click_outside_the_image_is_refused(click):
 
 
 def test_a_folder_without_a_model_is_named(served, image, tmp_path):
-    with pytest.raises(UnavailableError, match="--sam"):
+    with pytest.raises(UnavailableError, match="`sam`"):
         ClickOutline(served, str(tmp_path))({"image": image, "version": 0, "foreground": [[9, 9]]})
 
 
@@ -98,16 +100,13 @@ def test_the_stock_plugin_does_not_take_the_clicks_for_slice_wise(served):
     assert ClickOutline(served, "unused").info()["dimension"] == 3
 
 
-OTHER_IDS = pytest.mark.xfail(reason="write_segmentation's ids are not the segments' names", strict=True)
-
-
-@pytest.mark.parametrize("extension", [".nii.gz", pytest.param(".seg.nrrd", marks=OTHER_IDS)])
+@pytest.mark.parametrize("extension", [".nii.gz", ".seg.nrrd"])
 def test_in_slicer_an_outline_replaces_its_segment(extension, served, image, in_slicer, tmp_path):
-    proposal, result = Proposal(served, Options("teeth"))({"image": image, "folder": tmp_path})
+    proposal, result = Proposal(served, Options(get_task("teeth")))({"image": image, "version": "", "folder": tmp_path})
     tooth = next(each for each in result["teeth"] if each["fdi"] == 16)
     smaller, (x, y) = np.zeros((440, 330), np.uint8), map(round, tooth["centroid"])
     smaller[y - 2 : y + 2, x - 2 : x + 3] = 1
-    write_nrrd(smaller, SPACING, tmp_path / "outline.nrrd")
+    write_nrrd(smaller, ImageInfo(spacing_mm=SPACING), tmp_path / "outline.nrrd")
     areas = in_slicer("click.py", proposal, tmp_path / "outline.nrrd", ",".join(result["label_names"]), 16, extension)
     expected = {str(each["fdi"]): each["area_px"] for each in result["teeth"]} | {"16": 20}
     assert sorted(map(tuple, areas)) == sorted(expected.items())

@@ -13,8 +13,8 @@ import requests
 from monailabel.client.client import MONAILabelClientException
 
 from monai_dental import read_result, save
-from monai_dental.io.labelmaps import read_labelmap
-from monai_dental.io.masks import write_mask
+from monai_dental.io.teeth.labelmaps import read_labelmap
+from monai_dental.io.teeth.masks import write_mask
 from tests.generated import positions, write_labelme
 from tests.label.servers import Server, until
 from tests.label.studies import quick_bundle, write_variants
@@ -80,7 +80,7 @@ def test_a_better_model_is_served_and_a_worse_one_is_not(task, demo, request, co
         tuned = server.ask("POST", "/versions/0")["trained"][0]["bundle"]
         assert error(server, last) == before
     assert command(task, last.image_path, "-o", tmp_path / "out", "--bundle", tuned, "--formats", "json")[0] == 0
-    assert read_result(tmp_path / "out" / f"{last.image_path.stem}.json").model.version.endswith("+local.1")
+    assert read_result(tmp_path / "out" / f"{last.image_path.stem}.json").model.name == f"{task}-v1"
 
 
 def test_four_clients_a_cancel_and_a_kill_lose_no_label(ceph, film, tmp_path):

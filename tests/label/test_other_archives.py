@@ -7,8 +7,8 @@ from urllib.parse import urlsplit
 import PIL.Image
 import pytest
 
-from monai_dental.io.dicom_source import wrap_image
-from monai_dental.label.archive import Archive
+from monai_dental.io.dicom.source import wrap_image
+from monai_dental.label.archive.client import Archive
 from monai_dental.label.errors import UnavailableError
 from tests.mock_archive import MockArchive
 
@@ -66,7 +66,7 @@ def test_an_archive_that_hangs_is_given_up_and_used_again(hangs, archive, images
     dataset = wrap_image(images / "a.png")
     uids = dataset.StudyInstanceUID, dataset.SeriesInstanceUID, dataset.SOPInstanceUID
     Archive(archive.url).store([dataset])
-    monkeypatch.setattr("monai_dental.label.archive.TIMEOUT", (5, 0.5))
+    monkeypatch.setattr("monai_dental.label.archive.client.TIMEOUT", (5, 0.5))
     client, archive.hangs = Archive(archive.url), hangs
     for request in (lambda: client.search({}), lambda: client.retrieve(*uids), lambda: client.store([dataset])):
         archive.requests.clear()

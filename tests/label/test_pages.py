@@ -1,7 +1,7 @@
 import mimetypes
 from types import SimpleNamespace
 
-from monai_dental.label import pages
+from monai_dental.label.web import pages
 
 TYPES = {
     ".css": "text/css",

@@ -12,16 +12,18 @@ from hypothesis import strategies as st
 
 from monai_dental import InputError
 from monai_dental.cli.options import require_extra
-from monai_dental.label import ohif, strategies
-from monai_dental.label.clicks import ClickOutline
-from monai_dental.label.guard import Guard
-from monai_dental.label.judging import Performance, objection
-from monai_dental.label.ohif import install_ohif
+from monai_dental.label.learning import strategies
+from monai_dental.label.learning.judging import objection
+from monai_dental.label.learning.trainer import assign_roles
 from monai_dental.label.options import Options
-from monai_dental.label.served import ServedModel
-from monai_dental.label.trainer import assign_roles
-from monai_dental.label.tuning import added_landmarks
-from monai_dental.label.workspace import file_name, open_workspace, write_state
+from monai_dental.label.serving.clicks import ClickOutline
+from monai_dental.label.serving.served import ServedModel
+from monai_dental.label.store.workspace import file_name, open_workspace, write_state
+from monai_dental.label.web import ohif
+from monai_dental.label.web.guard import Guard
+from monai_dental.label.web.ohif import install_ohif
+from monai_dental.tasks import get_task
+from monai_dental.tasks.scoring import Performance
 from tests.generated import write_labelme
 from tests.label.studies import quick_bundle
 
@@ -62,7 +64,7 @@ def test_a_landmark_is_added_once_enough_labels_have_it(tmp_path):
         return [{"label": tmp_path / f"{ids}.json"} for ids in labels]
 
     datalist = {"training": cases("S Co Pn UIA", "S Co Pn UIA", "S Co Pn"), "validation": cases("S Co UIA")}
-    assert added_landmarks(datalist, ["S"]) == ["Co"]
+    assert get_task("ceph").tuning_settings({"landmarks": ["S"]}, datalist)["landmarks"] == ["S", "Co"]
 
 
 def test_a_lease_ends(monkeypatch):
@@ -76,7 +78,7 @@ def test_the_served_version_outlasts_the_server_unless_another_bundle_is_given(t
     write_state(tuned / "report.json", {"version": 1})
 
     def start(bundle):
-        return ServedModel(tmp_path / "models", Options("teeth", bundle))
+        return ServedModel(tmp_path / "models", Options(get_task("teeth"), bundle))
 
     start(first).serve(1)
     assert [start(bundle).current.model.root for bundle in (first, None, second)] == [tuned, tuned, second]

@@ -11,10 +11,11 @@ import pytest
 from monailabel.client.client import MONAILabelClientException
 from transformers import Sam2Model, Sam2Processor
 
-from monai_dental.io.labelmaps import read_labelmap
-from monai_dental.io.masks import read_mask, write_mask
-from monai_dental.io.nifti import write_nifti
-from monai_dental.io.nrrd import write_nrrd
+from monai_dental.anatomy.images import ImageInfo
+from monai_dental.io.images.nifti import write_nifti
+from monai_dental.io.images.nrrd import write_nrrd
+from monai_dental.io.teeth.labelmaps import read_labelmap
+from monai_dental.io.teeth.masks import read_mask, write_mask
 from monai_dental.label.options import Options
 from tests.label.servers import Process, Server, free_port
 from tests.label.studies import SPACING, write_stretched
@@ -99,8 +100,8 @@ def test_a_wrong_label_is_refused_with_its_cause(server, result, tmp_path):
     write_mask(mask[1:], tmp_path / "small.png")
     write_mask(np.where(mask == 11, 31, mask).astype(np.uint8), tmp_path / "jaws.png")
     write_mask(mask * 0, tmp_path / "empty.png")
-    write_nifti(mask.T, SPACING, tmp_path / "turned.nii.gz")
-    write_nrrd((mask > 0).astype(np.uint8), SPACING, tmp_path / "ones.nrrd")
+    write_nifti(mask.T, ImageInfo(spacing_mm=SPACING), tmp_path / "turned.nii.gz")
+    write_nrrd((mask > 0).astype(np.uint8), ImageInfo(spacing_mm=SPACING), tmp_path / "ones.nrrd")
     nrrd.write(str(tmp_path / "detached.nhdr"), mask.T)
     (tmp_path / "a.txt").write_text("11")
     for name, params, cause in (

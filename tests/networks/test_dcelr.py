@@ -1,6 +1,7 @@
 import pytest
 import torch
 from monai.bundle import ConfigParser
+from monai.data import MetaTensor
 from torch.utils.flop_counter import FlopCounterMode
 
 from monai_dental.bundle.locate import find_bundle
@@ -77,3 +78,12 @@ def test_a_patch_is_the_cells_around_the_point():
     features = torch.arange(48.0).view(1, 1, 6, 8)
     patch = sample_patches(features, torch.tensor([[[4.5 / 8, 2.5 / 6]]]), 3)
     assert torch.allclose(patch.flatten(), features[0, 0, 1:4, 3:6].flatten(), atol=1e-4)
+
+
+def test_the_plain_loop_has_the_loss_of_the_one_that_is_given_the_truth():
+    network, loss = DCeLR(5, **TINY, dense_coarse=True), DCeLRLoss()
+    image, truth = torch.randn(2, 1, 64, 64), torch.rand(2, 5, 2) * 64
+    assert network(image).shape == (2, 5, 5)
+    assert loss(network(MetaTensor(image)), MetaTensor(truth)) == loss(network(image, truth), truth)
+    with pytest.raises(ValueError, match="train"):
+        loss(network.eval()(image), truth)

@@ -12,8 +12,9 @@ from scipy.spatial.transform import Rotation
 
 from monai_dental.anatomy.arch import orient_arch, tooth_centres
 from monai_dental.anatomy.teeth import Jaw
-from monai_dental.io.masks import write_mask
-from monai_dental.io.scans import read_scan
+from monai_dental.io.files import find_files
+from monai_dental.io.teeth.masks import write_mask
+from monai_dental.io.teeth.scans import read_scan
 from monai_dental.rendering.braces import with_braces
 from monai_dental.rendering.camera import Camera, look
 from monai_dental.rendering.cast import Cast
@@ -115,7 +116,7 @@ def test_the_command_repeats_itself_splits_by_patient_and_names_bad_scans(comman
         status, _, errors = command("render", tmp_path / "scans", "-o", tmp_path / folder, *common, *options)
         assert (status, errors.count("\n")) == (1, 1)
         assert "broken.ply" in errors
-        return [path.read_bytes() for path in sorted((tmp_path / folder).rglob("*.*"))]
+        return [path.read_bytes() for path in find_files(tmp_path / folder, bool)]
 
     assert render("one", "--workers", 1) == render("two", "--workers", 2) != render("three", "--seed", 1)
     datalist = json.loads((tmp_path / "one" / "datalist.json").read_text())

@@ -10,12 +10,13 @@ import pytest
 from monai_dental import InputError, TeethResult, save
 from monai_dental.analysis.cephalometry import add_analysis
 from monai_dental.analysis.dentition import dental_chart, list_teeth
-from monai_dental.anatomy.results import NOTICE, ImageInfo, ModelInfo
+from monai_dental.anatomy.images import ImageInfo
+from monai_dental.anatomy.results import NOTICE, ModelInfo
 from monai_dental.anatomy.teeth import TOOTH_NAMES, Jaw
 from monai_dental.io.files import replacing
-from monai_dental.io.images import read_image
+from monai_dental.io.images.files import read_image
+from monai_dental.io.results.inputs import gather_inputs, output_stems
 from monai_dental.reports.ceph import ceph_page
-from monai_dental.reports.inputs import gather_inputs, output_stems
 from monai_dental.reports.teeth import teeth_page
 from monai_dental.results.summary import summary_rows, write_summary
 from tests.generated import HEAD, head, toy_mask

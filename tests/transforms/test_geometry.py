@@ -3,9 +3,10 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from monai.transforms import Compose
 
 from monai_dental.anatomy.arch import orient_arch, tooth_centres
-from monai_dental.anatomy.results import ImageInfo
+from monai_dental.anatomy.images import ImageInfo
 from monai_dental.anatomy.teeth import Jaw
 from monai_dental.networks.nets.teethseg import LOWER, NO_ARCH, TURNED
 from monai_dental.transforms import (
@@ -13,13 +14,12 @@ from monai_dental.transforms import (
     RandBendd,
     RandCrop,
     RandFlipArchd,
-    RandRotate,
     RandStretch,
+    RandTurn,
     RandTurnArchd,
     RandWarpd,
-    Resize,
     Shrinkd,
-    Unwarpd,
+    StretchTo,
     UprightArchd,
     UprightHeadd,
     View,
@@ -47,20 +47,21 @@ def centres(image):
 @given(seeds, st.integers(40, 200), st.integers(40, 200))
 def test_points_move_with_the_image_and_come_back_exactly(seed, width, height):
     sample = spots(seed)
-    warp = Warpd([RandStretch(0.2), RandRotate(180), RandCrop((2.2, 2.6)), Resize((width, height))], "label")
+    warp = Warpd([RandStretch(0.2), RandTurn(180), RandCrop((2.2, 2.6)), StretchTo((width, height))], "label")
     warp.R = np.random.RandomState(seed)
-    warped = warp(Shrinkd(150, "label")(sample))
+    chain = Compose([Shrinkd(150, "label"), warp])
+    warped = chain(sample)
     assert warped["image"].shape == (3, height, width)
     inside = (np.abs(warped["label"][:3].numpy() / (width, height) - 0.5) < 0.42).all(axis=1)
     assert np.abs(centres(warped["image"]) - warped["label"][:3].numpy())[inside].max() < 0.15
-    restored = Unwarpd("label")(warped)
+    restored = chain.inverse(warped)
     assert np.allclose(restored["label"], sample["label"], atol=1e-9, equal_nan=True)
     assert restored["image"].shape == sample["image"].shape
 
 
 @given(seeds)
 def test_the_tightest_crop_keeps_every_landmark(seed):
-    warp = RandWarpd([RandRotate(30), RandCrop((1, 1.05)), Resize((64, 48))], "label").set_random_state(seed)
+    warp = RandWarpd([RandTurn(30), RandCrop((1, 1.05)), StretchTo((64, 48))], "label").set_random_state(seed)
     points = warp(spots(seed))["label"][:3].numpy()
     assert ((points >= -0.5) & (points <= (63.5, 47.5))).all()
 

@@ -1,10 +1,10 @@
-"""The blocks that shape TeethSEG's class tokens: background, foreground, then the 16 tooth positions."""
+"""The blocks that shape TeethSEG's class tokens: background, foreground, then the tooth positions."""
 
 import torch
 from torch import nn
 from torch.nn import functional as F
 
-from monai_dental.anatomy.teeth import ARCH_ORDER, POSITIONS, contralateral
+from monai_dental.anatomy.teeth import POSITIONS, arch_order
 from monai_dental.networks.blocks.features import conv_norm
 from monai_dental.networks.blocks.gating import Interaction
 from monai_dental.networks.blocks.transformer import transformer_layers
@@ -20,7 +20,7 @@ class MaskedFusion(nn.Module):
         self.norm = nn.LayerNorm(hidden_size)
 
     def forward(self, classes: torch.Tensor, visual: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        """(B, 18, D), (B, N, D) -> the same shapes."""
+        """(B, C, D), (B, N, D) -> the same shapes."""
         count = classes.shape[1]
         sequence = fused = torch.cat([classes, visual], dim=1)
         index = torch.arange(sequence.shape[1], device=sequence.device)
@@ -70,7 +70,7 @@ class MSABlock(nn.Module):
         self.skip = skip
 
     def forward(self, classes: torch.Tensor, x: torch.Tensor, skip: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        """(B, 18, D), (B, D, h, w) -> (B, 18, D), (B, D, 2h, 2w)."""
+        """(B, C, D), (B, D, h, w) -> (B, C, D), (B, D, 2h, 2w)."""
         classes = self.interaction(classes, x.flatten(2).transpose(1, 2))
         doubled = self.bilinear(x)
         if self.upscale is not None:
@@ -88,20 +88,15 @@ class APKLayer(nn.Module):
 
     sees: torch.Tensor
 
-    def __init__(self, hidden_size: int, num_heads: int, gating: bool = True) -> None:
+    def __init__(self, hidden_size: int, num_heads: int, gating: bool = True, teeth: int = len(POSITIONS)) -> None:
         super().__init__()
         self.cross = Interaction(hidden_size, num_heads, gating)
         self.within = Interaction(hidden_size, num_heads, gating)
-        sees = [
-            [
-                abs(ARCH_ORDER.index(tooth) - ARCH_ORDER.index(other)) <= 1 or other == contralateral(tooth)
-                for other in POSITIONS
-            ]
-            for tooth in POSITIONS
-        ]
-        self.register_buffer("sees", torch.tensor(sees), persistent=False)
+        places = torch.tensor(arch_order(teeth)).argsort()
+        sees = ((places[:, None] - places).abs() <= 1) | (places[:, None] + places == teeth - 1)
+        self.register_buffer("sees", sees, persistent=False)
 
     def forward(self, classes: torch.Tensor) -> torch.Tensor:
-        """(B, 18, D) -> (B, 18, D)."""
+        """(B, C, D) -> (B, C, D)."""
         teeth = self.cross(classes[:, 2:], classes[:, :2])
         return torch.cat([classes[:, :2], self.within(teeth, teeth, self.sees)], dim=1)

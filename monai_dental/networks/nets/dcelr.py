@@ -15,6 +15,7 @@ from monai_dental.networks.blocks.landmark_encoders import (
     heatmap_estimates,
     heatmap_support,
 )
+from monai_dental.networks.blocks.meta import with_meta_of, without_meta
 
 
 class DCeLR(nn.Module):
@@ -40,6 +41,14 @@ class DCeLR(nn.Module):
         pyramid_channels: channels of the pyramid behind ``dense_coarse`` and ``patch_size``.
         drop_path: in training, the chance that the backbone's last block is skipped. Not in the paper.
         anchored: with ``dense_coarse``, the indices of landmarks that have no heatmap. See ``ShapeAnchors``.
+
+    Example:
+        >>> from monai_dental.losses import DCeLRLoss
+        >>> net = DCeLR(3, backbone="resnet18", hidden_size=32, mlp_dim=32, num_heads=2)
+        >>> images, points = torch.rand(2, 1, 64, 64), 64 * torch.rand(2, 3, 2)
+        >>> DCeLRLoss()(net(images), points).backward()
+        >>> net.eval()(images).shape
+        torch.Size([2, 3, 5])
     """
 
     denoising: list[float]
@@ -109,11 +118,19 @@ class DCeLR(nn.Module):
     def forward(self, x: torch.Tensor, truth: torch.Tensor | None = None) -> torch.Tensor | dict[str, torch.Tensor]:
         """Find the landmarks in images (B, C, H, W).
 
+        Args:
+            truth: the true points (B, K, 2), from which the denoising queries start. Given these, the result is a
+                dictionary of every stage's output, for ``DCeLRLoss``.
+
         Returns:
             (B, K, 5): x, y, sigma_x and sigma_y in pixels, (0, 0) being the centre of the top-left pixel; and the
-            support, which is the probability that the point is within a sixteenth of the image of there.
-            Given the true points (B, K, 2), returns every stage's output instead, for ``DCeLRLoss``.
+            support, which is the probability that the point is within a sixteenth of the image of there. In
+            training, the tensor carries that dictionary as its attribute ``stages``.
         """
+        given = x
+        if not torch.jit.is_scripting():
+            x = without_meta(x)
+            truth = None if truth is None else without_meta(truth)
         size = torch.tensor([x.shape[-1], x.shape[-2]], device=x.device).float()
         outputs = {"size": size}
         levels = self.backbone(x)
@@ -145,19 +162,32 @@ class DCeLR(nn.Module):
             outputs["fine"] = self.finetune(maps if len(maps) > 0 else pyramid[:2], torch.stack(starts, dim=1))
             estimates = outputs["fine"][-1, :, 0]
 
-        if truth is None:
-            points, sigma, radius = estimates[..., :2], estimates[..., 2:], 1 / 16
-            # Sigma stays small on an image unlike any seen in training. A heatmap spreads out, so it tells better.
+        if self.training or truth is not None:
             if self.anchors is not None:
-                support = heatmap_support(outputs["dense"], points[:, self.anchors.others], radius)
-                support = self.anchors.merge(support, support.mean(1, keepdim=True))
-            elif "dense" in outputs:
-                support = heatmap_support(outputs["dense"], points, radius)
-            else:
-                support = (1 - torch.exp(-radius / sigma)).prod(-1, keepdim=True)
-            return torch.cat([points * size - 0.5, sigma * size, support], dim=-1)
+                outputs["with_heatmaps"] = torch.tensor(self.anchors.others, device=x.device)
+            if self.heatmap is not None:
+                outputs["heatmap"] = self.heatmap(levels[-1])
+        if truth is not None:
+            return outputs
+        found = self._in_pixels(estimates, outputs)
+        if not torch.jit.is_scripting():
+            found = self._with_stages(with_meta_of(found, given), outputs)
+        return found
+
+    def _in_pixels(self, estimates: torch.Tensor, outputs: dict[str, torch.Tensor]) -> torch.Tensor:
+        points, sigma, size, radius = estimates[..., :2], estimates[..., 2:], outputs["size"], 1 / 16
+        # Sigma stays small on an image unlike any seen in training. A heatmap spreads out, so it tells better.
         if self.anchors is not None:
-            outputs["with_heatmaps"] = torch.tensor(self.anchors.others, device=x.device)
-        if self.heatmap is not None:
-            outputs["heatmap"] = self.heatmap(levels[-1])
-        return outputs
+            support = heatmap_support(outputs["dense"], points[:, self.anchors.others], radius)
+            support = self.anchors.merge(support, support.mean(1, keepdim=True))
+        elif "dense" in outputs:
+            support = heatmap_support(outputs["dense"], points, radius)
+        else:
+            support = (1 - torch.exp(-radius / sigma)).prod(-1, keepdim=True)
+        return torch.cat([points * size - 0.5, sigma * size, support], dim=-1)
+
+    @torch.jit.unused
+    def _with_stages(self, found: torch.Tensor, outputs: dict[str, torch.Tensor]) -> torch.Tensor:
+        if self.training:
+            found.stages = outputs  # type: ignore[attr-defined]
+        return found

@@ -1,0 +1,1 @@
+"""Our DICOM reports and segmentations, and the images that they refer to."""

@@ -1,0 +1,1 @@
+"""Reading images as a viewer shows them, and writing the volumes that lie on them."""

@@ -1,0 +1,55 @@
+"""PNG, JPEG, BMP, TIFF, WebP and HEIC, through Pillow."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import PIL.Image
+import PIL.ImageOps
+import pillow_heif
+from PIL.TiffImagePlugin import BITSPERSAMPLE, PHOTOMETRIC_INTERPRETATION, SAMPLEFORMAT
+
+from monai_dental.anatomy.images import Image
+from monai_dental.errors import InputError
+from monai_dental.io.images.pixels import MAX_MEGAPIXELS, check_size, to_8_bits
+
+SUFFIXES = (".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".bmp", ".tif", ".tiff", ".webp", ".heic", ".heif")
+_FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "WEBP", "HEIF")
+_UNSIGNED, _SIGNED, _WHITE_IS_ZERO = 1, 2, 0  # Values of TIFF's tags.
+
+pillow_heif.register_heif_opener()
+
+
+def read_raster(path: Path) -> Image:
+    """Read a picture with its EXIF orientation applied and transparent parts black. DPI is not a spacing."""
+    try:
+        # Given a path instead of a stream, Pillow maps an uncompressed TIFF into memory and garbles a turned one.
+        with path.open("rb") as stream, PIL.Image.open(stream, formats=_FORMATS) as file:
+            return pillow_image(file)
+    except PIL.Image.DecompressionBombError as error:
+        raise InputError(f"the image is over the limit of {MAX_MEGAPIXELS} megapixels") from error
+    except PIL.UnidentifiedImageError as error:
+        raise InputError(
+            "it is damaged, or not PNG, JPEG, BMP, TIFF, WebP, HEIC, DICOM, NRRD, NIfTI or MetaImage"
+        ) from error
+
+
+def pillow_image(file: PIL.Image.Image) -> Image:
+    check_size(*file.size)
+    tags = dict(getattr(file, "tag_v2", {}))
+    picture = PIL.ImageOps.exif_transpose(file)
+    if picture.mode.startswith(("I", "F")) or (picture.mode == "L" and _SIGNED in tags.get(SAMPLEFORMAT, ())):
+        return Image(_grey_levels(np.asarray(picture), tags))
+    mode = "L" if picture.mode in ("1", "L", "LA") else "RGB"
+    if picture.has_transparency_data:
+        picture = PIL.Image.alpha_composite(PIL.Image.new("RGBA", picture.size, "black"), picture.convert("RGBA"))
+    return Image(np.array(picture.convert(mode)))
+
+
+def _grey_levels(values: np.ndarray, tags: dict[int, Any]) -> np.ndarray:
+    """Pillow has no signed 8-bit or unsigned 32-bit mode, and inverts a WhiteIsZero TIFF only up to 8 bits."""
+    if values.dtype == np.uint8:
+        return values ^ 0x80
+    if tags.get(BITSPERSAMPLE) == (32,) and _UNSIGNED in tags.get(SAMPLEFORMAT, (_UNSIGNED,)):
+        values = values.view(np.uint32)
+    return 255 - to_8_bits(values) if tags.get(PHOTOMETRIC_INTERPRETATION) == _WHITE_IS_ZERO else to_8_bits(values)

@@ -1,0 +1,83 @@
+"""Which files in an output folder are our own and unedited, so that a run replaces no others."""
+
+import json
+import os
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from monai_dental.io.files import file_digest, replacing
+
+FOLDER = ".monai-dental"
+
+
+class Ledger:
+    """The record of what was written under one stem, which is kept in a hidden folder beside those files.
+
+    Args:
+        unrecorded: for a stem without a record, gives the files whose content shows that they are ours and unedited.
+
+    Attributes:
+        subject: what the files are about. It is stored with the next file.
+        recorded: whether there was a record.
+    """
+
+    def __init__(self, stem: Path, unrecorded: Callable[[Path], Iterable[Path]] = lambda _: ()) -> None:
+        self.stem, self._path = stem, stem.parent / FOLDER / f"{stem.name}.json"
+        self.subject: dict[str, Any]
+        self._digests: dict[str, list[str]]
+        try:
+            record = json.loads(self._path.read_bytes())
+            self.subject, self._digests, self.recorded = dict(record["subject"]), dict(record["files"]), True
+        except (OSError, ValueError, KeyError, TypeError):
+            self.subject, self.recorded = {}, False
+            self._digests = {path.name: [file_digest(path)] for path in unrecorded(stem)}
+
+    def file(self, suffix: str) -> Path:
+        return self.stem.with_name(self.stem.name + suffix)
+
+    def files(self) -> list[Path]:
+        """What was written, edited since or not."""
+        return [path for name in self._digests if (path := self.stem.with_name(name)).is_file()]
+
+    def is_unedited(self, path: Path) -> bool:
+        return path.name in self._digests and path.is_file() and file_digest(path) in self._digests[path.name]
+
+    def may_write(self, path: Path) -> bool:
+        return not os.path.lexists(path) or self.is_unedited(path) or (path.is_file() and not path.stat().st_size)
+
+    def place(self, suffix: str) -> Path:
+        """The usual file for a suffix or, if that must be kept, the like of ``NAME.new.json``."""
+        marks = ("" if number == 0 else ".new" if number == 1 else f".new{number}" for number in count())
+        return next(filter(self.may_write, (self.file(mark + suffix) for mark in marks)))
+
+    def write(self, suffix: str, writer: Callable[[Path], object]) -> Path:
+        """Have a file written at ``place(suffix)``, and return that path."""
+        path = self.place(suffix)
+        with replacing(path) as temporary:
+            writer(temporary)
+            self._digests[path.name] = [file_digest(each) for each in (temporary, path) if each.is_file()]
+            self.store()  # First, so that a run which is killed leaves no file of ours that looks edited.
+        return path
+
+    def detour(self, suffix: str, written: Path) -> str | None:
+        """A line for the user, if a file could not go to its usual place."""
+        if written == self.file(suffix):
+            return None
+        return f"{self.file(suffix)} is kept, as it was edited or is not ours. The new one is {written.name}."
+
+    def store(self) -> None:
+        with replacing(self._path) as temporary:
+            temporary.write_text(json.dumps({"subject": self.subject, "files": self._digests}), encoding="utf-8")
+
+    def locate(self, key: str, path: Path) -> None:
+        """Put a file's place in the subject, in a way that survives moving this folder, with the file or without."""
+        self.subject[key] = [os.path.realpath(path)]
+        with suppress(ValueError):  # On Windows, no path leads from one drive to another.
+            self.subject[key].append(os.path.relpath(self.subject[key][0], os.path.realpath(self.stem.parent)))
+
+    def located(self, key: str) -> list[Path]:
+        """Where a file that was given to ``locate`` may be."""
+        return [Path(os.path.realpath(self.stem.parent / place)) for place in self.subject.get(key, ())]

@@ -1,0 +1,1 @@
+"""Tooth labels: masks, outlines and scans."""

@@ -1,0 +1,1 @@
+"""A DICOMweb archive: its images, our drafts, and people's corrections."""

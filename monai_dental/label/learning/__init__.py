@@ -1,0 +1,1 @@
+"""Which image to label next, and fine-tuning on the labels."""

@@ -1,0 +1,1 @@
+"""The served model and SAM, as MONAI Label's inference tasks."""

@@ -1,0 +1,48 @@
+"""The served model as a MONAI Label task.
+
+A request has ``image``, the original's path, and ``folder``, where the result may be written. The server sets both.
+"""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from monailabel.interfaces.tasks.infer_v2 import InferTask, InferType
+
+from monai_dental.anatomy.images import ImageInfo
+from monai_dental.errors import InputError
+from monai_dental.io.results.result_json import result_content
+from monai_dental.label.options import Options
+from monai_dental.label.serving.served import ServedModel
+
+
+def as_shown(image: ImageInfo, request: Mapping[str, Any]) -> ImageInfo:
+    """Slicer shows an image that it sent where that lies, and our copy of one from the studies at the origin."""
+    return replace(image, placement=None) if request["version"] else image
+
+
+class Proposal(InferTask):
+    """Landmarks as ``.mrk.json``, or teeth as ``.seg.nrrd``; and the result's JSON."""
+
+    def __init__(self, served: ServedModel, options: Options) -> None:
+        task = options.task
+        config = task.infer_config(*options.served.values())
+        super().__init__(InferType(task.infer_type), task.labels(served.landmarks()), 2, task.finds, config)
+        self._served, self._task = served, task
+
+    def is_valid(self) -> bool:
+        return True
+
+    def info(self) -> dict[str, Any]:
+        return super().info() | {"labels": self._task.labels(self._served.landmarks())}
+
+    def __call__(self, request: Mapping[str, Any]) -> tuple[str, dict[str, Any]]:
+        chosen = {key: request[key] for key in self.config() if request.get(key) not in (None, "auto")}
+        if not isinstance(chosen.get("mirrored", False), bool):
+            raise InputError("mirrored is true or false")
+        version = self._served.current
+        result = self._served.in_turn(lambda: version.predict(request["image"], **chosen))
+        params = result_content(result) | {"model_version": version.number}
+        path = Path(request["folder"], request["folder"].name + self._task.slicer_suffix)
+        return str(path), params | self._task.to_slicer(replace(result, image=as_shown(result.image, request)), path)

@@ -1,0 +1,1 @@
+"""The images that a server offers, and the workspace that holds their labels."""

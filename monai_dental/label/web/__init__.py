@@ -1,0 +1,1 @@
+"""Routes, pages, and who may use them."""

@@ -1,0 +1,102 @@
+"""Scoring landmarks: errors in mm, how often the radii hold, and the ISBI classes."""
+
+import math
+import warnings
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+import torch
+from scipy.stats import spearmanr
+
+from monai_dental.analysis.cephalometry import add_analysis
+from monai_dental.analysis.isbi_classes import BANDS
+from monai_dental.anatomy.landmarks import HEAD_EXTENT_MM
+from monai_dental.anatomy.results import CephResult
+from monai_dental.data.cases import Case
+from monai_dental.data.landmark_cases import read_landmark_cases
+from monai_dental.errors import InputError
+from monai_dental.io.landmarks.annotations import read_annotation
+from monai_dental.metrics.radial_error import SDR_THRESHOLDS_MM, RadialErrorMetric, detection_rate
+from monai_dental.tasks.scoring import Figures, Outcome, Performance, Scores, Scoring, Table
+
+
+class CephScoring(Scoring):
+    metric, change, gross = "mre_mm", "Mean error went from {:.2f} to {:.2f} mm", 10.0
+
+    def cases(
+        self, model: Any, data: Path, split: str, spacing: Any, exclude: Collection[str]
+    ) -> tuple[list[Case], list[InputError]]:
+        return read_landmark_cases(data, model.landmarks, split, spacing, exclude)
+
+    def score(self, model: Any, case: Case, mirrored: bool) -> Outcome:
+        try:
+            result = model.predict(case["image"], spacing=case.get("spacing"))
+        except InputError as error:
+            return None, error
+        if (spacing := result.image.spacing_mm) is None:
+            raise InputError(
+                "its pixel size is unknown, so errors cannot be given in mm; give `spacing`", case["image"]
+            )
+        points, truth = np.array([(each.x, each.y) for each in result.landmarks]), case["label"]
+        errors = RadialErrorMetric(spacing=spacing)(torch.tensor(points)[None], torch.tensor(truth)[None])
+        slack = [each.radius95 for each in result.landmarks] - np.linalg.norm(points - truth, axis=1)
+        row = {"errors": np.asarray(errors[0]), "covered": np.heaviside(slack, 1), "uncertainty": result.uncertainty}
+        return row | {"agreed": _classes_agree(result, truth)}, None
+
+    def figures(self, model: Any, scores: Scores) -> tuple[Figures, dict[str, Table]]:
+        errors, agreement = scores["errors"], scores["agreed"]
+        figures: Figures = {
+            self.metric: (errors, torch.nanmean),
+            **{f"sdr_{mm:g}mm": (errors, partial(detection_rate, within_mm=mm)) for mm in SDR_THRESHOLDS_MM},
+            "radius95_coverage": (scores["covered"], torch.nanmean),
+        }
+        per_landmark = {
+            id_: {name: float(statistic(rows[:, index])) for name, (rows, statistic) in figures.items()}
+            for index, id_ in enumerate(model.landmarks)
+        }
+        per_class = {id_: {"class_agreement": float(agreement[:, index].nanmean())} for index, id_ in enumerate(BANDS)}
+        figures["class_agreement"] = (agreement, torch.nanmean)
+        figures["uncertainty_spearman"] = (torch.stack([scores["uncertainty"], errors.nanmean(1)], 1), _correlation)
+        return figures, {"landmark": per_landmark, "measurement": per_class}
+
+    def performance(self, model: Any, cases: Sequence[Mapping[str, str]], served: Any) -> Performance:
+        """The error counts the points that both models find."""
+        errors: dict[str, list[float]] = {}
+        refused = 0
+        for case in cases:
+            truth = read_annotation(Path(case["label"])).result
+            result = model.predict(case["image"], spacing=truth.image.spacing_mm, force=True)
+            refused += result.refusal is not None
+            true, found = ({each.id: (each.x, each.y) for each in one.landmarks} for one in (truth, result))
+            scale = np.array(truth.image.pixel_shape)
+            if truth.image.spacing_mm is None:  # The head is taken to be of the usual size.
+                scale *= HEAD_EXTENT_MM / max(np.ptp(np.array(list(true.values())) * scale, axis=0).max(), 1)
+            for id_ in true.keys() & found.keys():
+                errors.setdefault(id_, []).append(math.hypot(*np.subtract(found[id_], true[id_]) * scale))
+        error = fmean([each for id_ in served.landmarks for each in errors.get(id_, ())] or [0])
+        added = {id_: round(fmean(errors[id_]), 3) for id_ in errors if id_ not in served.landmarks}
+        return Performance(error, refused, added)
+
+
+def _classes_agree(result: CephResult, truth: np.ndarray) -> list[float]:
+    """For each of the eight measurements 1 or 0, or NaN where the truth lacks a landmark."""
+    placed = zip(result.landmarks, truth.tolist(), strict=True)
+    landmarks = tuple(replace(each, x=x, y=y, radius95=None) for each, (x, y) in placed if not np.isnan(x))
+    found, true = (
+        {each.id: each.isbi_class for each in analysed.measurements}
+        for analysed in (result, add_analysis(replace(result, landmarks=landmarks)))
+    )
+    return [float(found.get(id_) == true[id_]) if id_ in true else np.nan for id_ in BANDS]
+
+
+def _correlation(pairs: torch.Tensor) -> torch.Tensor:
+    with warnings.catch_warnings(action="ignore"):  # A resample may hold one image many times, which gives NaN.
+        return torch.tensor(spearmanr(*pairs.numpy().T).statistic if len(pairs) > 2 else math.nan, dtype=torch.float64)
+
+
+SCORING = CephScoring()

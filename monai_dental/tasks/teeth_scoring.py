@@ -1,0 +1,68 @@
+"""Scoring teeth: mIoU, the share numbered correctly, and the jaw."""
+
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from monai_dental.anatomy.arch import orient_arch, tooth_centres
+from monai_dental.anatomy.teeth import POSITIONS, jaw_of
+from monai_dental.data.cases import Case
+from monai_dental.data.tooth_cases import tooth_cases
+from monai_dental.errors import InputError, RefusedError
+from monai_dental.io.images.files import image_stem, read_image
+from monai_dental.io.teeth.labels import read_tooth_label
+from monai_dental.io.teeth.masks import read_mask
+from monai_dental.metrics.tooth_iou import ToothIoUMetric, mean_iou, numbered_correctly, position_ious
+from monai_dental.tasks.scoring import Figures, Outcome, Performance, Scores, Scoring, Table
+
+
+class TeethScoring(Scoring):
+    metric, change, gross = "miou", "mIoU went from {:.3f} to {:.3f}", 0.5
+
+    def cases(
+        self, model: Any, data: Path, split: str, spacing: Any, exclude: Collection[str]
+    ) -> tuple[list[Case], list[InputError]]:
+        return [case for case in tooth_cases(str(data), split) if image_stem(Path(case["image"])) not in exclude], []
+
+    def score(self, model: Any, case: Case, mirrored: bool) -> Outcome:
+        try:
+            picture = read_image(case["image"])
+            truth = read_tooth_label(Path(case["label"]), Path(case["image"]).name, picture.info)
+            result = model.predict(picture, mirrored=mirrored)
+            mask, jaw, failure = result.mask, result.jaw, None
+        except RefusedError as error:  # It counts as empty, which is right if the label is empty too.
+            mask, jaw, failure = np.zeros_like(truth), None, error if truth.any() else None
+        except InputError as error:
+            return None, error
+        counts = ToothIoUMetric()(torch.tensor(mask)[None, None], torch.tensor(truth)[None, None])
+        jaw_correct = float(jaw is jaw_of(truth.max())) if truth.any() else np.nan
+        return {"counts": np.asarray(counts[0]), "jaw": jaw_correct}, failure
+
+    def figures(self, model: Any, scores: Scores) -> tuple[Figures, dict[str, Table]]:
+        counts = scores["counts"]
+        figures: Figures = {
+            self.metric: (counts, mean_iou),
+            "numbered_correctly": (counts, numbered_correctly),
+            "jaw_correct": (scores["jaw"], torch.nanmean),
+        }
+        ious = zip(POSITIONS, position_ious(counts).tolist(), strict=True)
+        return figures, {"tooth": {f"T{position}": {"iou": iou} for position, iou in ious}}
+
+    def performance(self, model: Any, cases: Sequence[Mapping[str, str]], served: Any) -> Performance:
+        """The error is 1 - mIoU."""
+        metric, refused = ToothIoUMetric(), 0
+        for case in cases:
+            truth = read_mask(Path(case["label"]))
+            result = model.predict(case["image"], mirrored=orient_arch(tooth_centres(truth))[0], force=True)
+            refused += result.refusal is not None
+            metric(torch.tensor(result.mask)[None, None], torch.tensor(truth)[None, None])
+        return Performance(1 - float(np.nan_to_num(float(metric.aggregate()))), refused)
+
+    def headline(self, error: float) -> float:
+        return 1 - error
+
+
+SCORING = TeethScoring()
