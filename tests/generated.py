@@ -21,6 +21,12 @@ HEAD = {
     **{"Ar": (45, 92), "Pn": (160, 96), "R": (52, 116), "Co": (50, 80), "LPM": (115, 124), "LMT": (100, 122)},
     **{"UPM": (115, 126), "UIA": (126, 109), "UMT": (100, 124), "LIA": (123, 146), "sN": (136, 52)},
 }
+#: The same head with CL-Detection's 38 points, which have no cusps and no premolars.
+FULL_HEAD = {id_: point for id_, point in HEAD.items() if id_ not in ("R", "LPM", "LMT", "UPM", "UMT")} | {
+    **{"D": (121, 158), "Cm": (154, 104), "Ptm": (84, 90), "Ba": (32, 100), "Pt": (83, 76), "Bo": (14, 100)},
+    **{"ULv": (147, 116), "LLv": (142, 140), "sGn": (134, 172), "sMe": (122, 175), "G": (140, 38), "C": (88, 176)},
+    **{"U6": (104, 120), "L6": (106, 126)},
+}
 
 
 def head(points=HEAD, spacing=(1.0, 1.0), radius=None):

@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from monai_dental.analysis.isbi_classes import BANDS, BENCHMARK, isbi_class
-from monai_dental.analysis.measurements import FORMULAS, FRANKFORT, bite_plane, faces_left, measure, with_midpoints
+from monai_dental.analysis.measurements import FORMULAS, faces_left, measure, with_midpoints
 from monai_dental.analysis.norms import Norm, compare, load_norms, parse_sex
+from monai_dental.analysis.summary import summarise
 from monai_dental.anatomy.landmarks import HEAD_EXTENT_MM
 from monai_dental.anatomy.results import Analysis, CephResult, Comparison, Interval, Measurement
 
@@ -64,11 +65,7 @@ def add_analysis(result: CephResult, sex: str | None = None, norms: Sequence[Nor
         elif formula.unit != "mm" or result.image.spacing_mm:
             digits = 4 if formula.unit == "ratio" else 2
             value, low, high = (round(float(v), digits) + 0 for v in (values[0], *_interval(values, formula.unit)))
-            name = formula.name
-            if id_ in ("overjet", "overbite"):
-                name += (
-                    " (by Frankfort)" if bite_plane(with_midpoints(samples)) == FRANKFORT else " (by occlusal plane)"
-                )
+            name = formula.name + formula.remark(with_midpoints(samples))
             interval = (low, high) if low < high else None
             measurements.append(Measurement(id_, name, value, formula.unit, interval, isbi_class(id_, value)))
 
@@ -91,10 +88,13 @@ def add_analysis(result: CephResult, sex: str | None = None, norms: Sequence[Nor
         warnings.append(
             f"At this spacing the face spans {extent(result):.0f} mm, which is unlikely. Check the calibration."
         )
-    if doubtful := [each.id for each in result.landmarks if each.doubtful]:
+    doubtful = [each.id for each in result.landmarks if each.doubtful]
+    if len(doubtful) > len(result.landmarks) / 2:
+        warnings.insert(0, "Most landmarks are doubtful. Check every one before relying on anything here.")
+    if doubtful:
         warnings.append(f"Check these doubtful landmarks before relying on their measurements: {', '.join(doubtful)}.")
     if not sex and (open_ := [row.id for each in analyses for row in each.comparisons if row.normal is None]):
         warnings.append(f"Give the patient's sex to set {', '.join(dict.fromkeys(open_))} against a norm.")
-    return replace(
-        result, measurements=tuple(measurements), analyses=tuple(analyses), sex=sex, warnings=tuple(warnings)
-    )
+    summary = () if impossible else tuple(summarise(measurements, analyses))
+    result = replace(result, measurements=tuple(measurements), analyses=tuple(analyses), summary=summary)
+    return replace(result, sex=sex, warnings=tuple(warnings))

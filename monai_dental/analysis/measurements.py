@@ -49,12 +49,30 @@ def ahead(p: Points, point: str, downward: str) -> np.ndarray:
 FRANKFORT = "Po>Or"
 #: Downs' occlusal plane halves the overlap of the molars and of the incisors. The functional one uses the premolars.
 OCCLUSAL, FUNCTIONAL = "molars>incisors", "molars>premolars"
-MIDPOINTS = {"molars": ("UMT", "LMT"), "premolars": ("UPM", "LPM"), "incisors": ("UIT", "LIT")}
+#: The molars' cusps come after their contacts, and so take precedence.
+MIDPOINTS = (("molars", "U6", "L6"), ("molars", "UMT", "LMT"), ("premolars", "UPM", "LPM"), ("incisors", "UIT", "LIT"))
 
 
 def bite_plane(p: Points) -> str:
     """The plane that overjet and overbite are measured by."""
     return OCCLUSAL if "molars" in p else FRANKFORT
+
+
+def functional_plane(p: Points) -> str:
+    """Without premolars, the plane that halves the overlaps stands in."""
+    return FUNCTIONAL if "premolars" in p else OCCLUSAL
+
+
+def _bite_remark(p: Points) -> str:
+    return " (by Frankfort)" if bite_plane(p) == FRANKFORT else " (by occlusal plane)"
+
+
+def _functional_remark(p: Points) -> str:
+    return "" if functional_plane(p) == FUNCTIONAL else " (bisecting)"
+
+
+def _thirds(p: Points) -> np.ndarray:
+    return parts(p, "G>Sn", FRANKFORT).imag / parts(p, "Sn>sMe", FRANKFORT).imag
 
 
 def _incisor_separation(p: Points) -> np.ndarray:
@@ -64,9 +82,12 @@ def _incisor_separation(p: Points) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Formula:
+    """``remark`` gives what follows the name, where the points decide how it is measured."""
+
     name: str
     unit: Unit
     compute: Callable[[Points], np.ndarray]
+    remark: Callable[[Points], str] = lambda _: ""
 
 
 def _of(p: Points, *ids: str) -> np.ndarray:
@@ -86,14 +107,14 @@ FORMULAS = {
     "FHI": Formula("Facial height index", RATIO, lambda p: length(p, "S>Go") / length(p, "N>Me")),
     "SN-GoGn": Formula("SN to Go-Gn", DEG, lambda p: angle(p, "S>N", "Go>Gn")),
     "MW": Formula("Incisor separation (MW)", MM, _incisor_separation),
-    "overjet": Formula("Overjet", MM, lambda p: parts(p, "LIT>UIT", bite_plane(p)).real),
-    "overbite": Formula("Overbite", MM, lambda p: parts(p, "LIT>UIT", bite_plane(p)).imag),
+    "overjet": Formula("Overjet", MM, lambda p: parts(p, "LIT>UIT", bite_plane(p)).real, _bite_remark),
+    "overbite": Formula("Overbite", MM, lambda p: parts(p, "LIT>UIT", bite_plane(p)).imag, _bite_remark),
     "UIT-NA": Formula("Upper incisor tip to NA", MM, lambda p: ahead(p, "UIT", "N>A")),
     "LIT-NB": Formula("Lower incisor tip to NB", MM, lambda p: ahead(p, "LIT", "N>B")),
     "U1-NA": Formula("Upper incisor to NA", DEG, lambda p: turn(p, "UIA>UIT", "N>A")),
     "L1-NB": Formula("Lower incisor to NB", DEG, lambda p: turn(p, "B>N", "LIA>LIT")),
     "interincisal": Formula("Interincisal angle", DEG, lambda p: turn(p, "LIT>LIA", "UIT>UIA") % 360),
-    "OP-SN": Formula("Occlusal plane to SN", DEG, lambda p: turn(p, "S>N", FUNCTIONAL)),
+    "OP-SN": Formula("Occlusal plane to SN", DEG, lambda p: turn(p, "S>N", functional_plane(p)), _functional_remark),
     "facial-angle": Formula("Facial angle (depth)", DEG, lambda p: angle(p, "Or>Po", "N>Pog")),
     "convexity": Formula("Angle of convexity", DEG, lambda p: turn(p, "N>A", "A>Pog")),
     "AB-plane": Formula("A-B plane angle", DEG, lambda p: turn(p, "A>B", "N>Pog")),
@@ -119,7 +140,15 @@ FORMULAS = {
     "bjork-sum": Formula("Sum of the three angles", DEG, lambda p: _of(p, "saddle", "articular", "gonial")),
     "jarabak-ratio": Formula("S-Go / N-Me", PERCENT, lambda p: 100 * _of(p, "FHI")),
     "U1-SN": Formula("Upper incisor to SN", DEG, lambda p: angle(p, "N>S", "UIA>UIT")),
-    "Wits": Formula("Wits appraisal", MM, lambda p: parts(p, "B>A", FUNCTIONAL).real),
+    "Wits": Formula("Wits appraisal", MM, lambda p: parts(p, "B>A", functional_plane(p)).real, _functional_remark),
+    "SND": Formula("SND", DEG, lambda p: angle(p, "N>S", "N>D")),
+    "facial-axis": Formula("Facial axis", DEG, lambda p: angle(p, "N>Ba", "Pt>Gn")),
+    "cranial-base": Formula("Cranial base angle", DEG, lambda p: angle(p, "S>N", "S>Ba")),
+    "Ls-Eline": Formula("Upper lip to E-line", MM, lambda p: ahead(p, "Ls", "Pn>sPog")),
+    "nasolabial": Formula("Nasolabial angle", DEG, lambda p: turn(p, "Sn>Cm", "Sn>Ls") % 360),
+    "soft-convexity": Formula("Soft-tissue convexity", DEG, lambda p: turn(p, "G>Sn", "Sn>sPog")),
+    "H-angle": Formula("Holdaway's H angle", DEG, lambda p: turn(p, "sPog>sN", "sPog>Ls")),
+    "facial-thirds": Formula("Middle over lower third", RATIO, _thirds),
 }
 
 _FORWARD = ("S>N", "Po>Or", "PNS>ANS", "Go>Me", "Go>Gn", "Co>A", "LMT>LIT")
@@ -143,7 +172,7 @@ def faces_left(points: Mapping[str, complex]) -> bool:
 
 
 def with_midpoints(p: Points) -> dict[str, np.ndarray]:
-    return {**p, **{name: (p[a] + p[b]) / 2 for name, (a, b) in MIDPOINTS.items() if a in p and b in p}}
+    return {**p, **{name: (p[a] + p[b]) / 2 for name, a, b in MIDPOINTS if a in p and b in p}}
 
 
 def measure(points: Points) -> dict[str, np.ndarray]:

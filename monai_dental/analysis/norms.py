@@ -8,7 +8,8 @@ from os import PathLike
 from pathlib import Path
 
 from monai_dental.analysis.measurements import FORMULAS
-from monai_dental.anatomy.results import Analysis, Comparison, Sex
+from monai_dental.anatomy.patients import Sex
+from monai_dental.anatomy.results import Analysis, Comparison
 from monai_dental.errors import InputError
 from monai_dental.io.files import reading
 from monai_dental.io.tables import Row, read_table
@@ -121,6 +122,16 @@ def load_norms(path: str | PathLike[str] | None = None) -> tuple[Norm, ...]:
             words = {"below": norm.below or like.below, "above": norm.above or like.above}
             own.append(replace(norm, analysis=analysis, population=norm.population or "own norms", **words))  # type: ignore[arg-type]
     return (*built_in, *own)
+
+
+def analysis_names(names: Sequence[str], norms: Sequence[Norm]) -> list[str]:
+    """The analyses that these stand for, in any spelling. One word of a double name is enough."""
+    known = list(dict.fromkeys(norm.analysis for norm in norms))
+    spellings = {_fold(word): each for each in reversed(known) for word in each.replace("-", " ").split()}
+    spellings |= {_fold(each): each for each in known}
+    if unknown := [name for name in names if _fold(name) not in spellings]:
+        raise InputError(f"{unknown[0]!r} is not one of the analyses {', '.join(known)}")
+    return [spellings[_fold(name)] for name in names]
 
 
 def compare(values: Mapping[str, float], norms: Sequence[Norm], sex: str | None, life_size: bool) -> list[Analysis]:

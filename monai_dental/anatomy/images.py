@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from monai_dental.anatomy.patients import Patient, Sex
 from monai_dental.errors import InputError
 
 Spacing = tuple[float, float]
@@ -100,6 +101,7 @@ class Image:
     Attributes:
         warnings: what in the file was passed over.
         header: of a DICOM image, its data set without the pixels.
+        patient: like ``sex``, what that header says.
     """
 
     pixels: np.ndarray = field(repr=False)
@@ -112,6 +114,8 @@ class Image:
     sha256: str | None = None
     warnings: tuple[str, ...] = ()
     header: Any = field(default=None, repr=False)
+    patient: Patient | None = field(default=None, repr=False)
+    sex: Sex | None = None
 
     def __str__(self) -> str:
         return str(self.path or "the image")

@@ -35,6 +35,20 @@ LANDMARK_NAMES = {
     "UMT": "Upper molar cusp",
     "LIA": "Lower incisor apex",
     "sN": "Soft-tissue nasion",
+    "D": "Centre of the symphysis",
+    "Cm": "Columella",
+    "Ptm": "Pterygomaxillary fissure",
+    "Ba": "Basion",
+    "Pt": "Pterygoid point",
+    "Bo": "Bolton point",
+    "ULv": "Upper vermilion border",
+    "LLv": "Lower vermilion border",
+    "sGn": "Soft-tissue gnathion",
+    "sMe": "Soft-tissue menton",
+    "G": "Glabella",
+    "C": "Cervical point",
+    "U6": "Upper first molar's mesial contact",
+    "L6": "Lower first molar's mesial contact",
 }
 
 ISBI_LANDMARKS = (
@@ -45,7 +59,16 @@ AARIZ_LANDMARKS = (
     *("A", "ANS", "B", "Me", "N", "Or", "Pog", "PNS", "Pn", "R", "S", "Ar", "Co", "Gn", "Go"),
     *("Po", "LPM", "LIT", "LMT", "UPM", "UIA", "UIT", "UMT", "LIA", "Li", "Ls", "sN", "sPog", "Sn"),
 )
-LANDMARK_SETS: dict[str, tuple[str, ...]] = {"isbi": ISBI_LANDMARKS, "aariz": AARIZ_LANDMARKS}
+CL2023_LANDMARKS = (
+    *ISBI_LANDMARKS,
+    *("D", "UIA", "LIA", "Cm", "Ptm", "Co", "Pn", "Ba", "Pt", "Bo"),
+    *("ULv", "LLv", "sGn", "sMe", "G", "sN", "C", "U6", "L6"),
+)
+LANDMARK_SETS: dict[str, tuple[str, ...]] = {
+    "isbi": ISBI_LANDMARKS,
+    "aariz": AARIZ_LANDMARKS,
+    "cl2023": CL2023_LANDMARKS,
+}
 
 #: The usual length of the longer side of the landmarks' bounding box, about nasion to menton.
 HEAD_EXTENT_MM = 110.0
@@ -54,6 +77,8 @@ _NUMBER = re.compile(r"(?:lm?[ _-]?|f(?:_\d+)?-)?(\d{1,4})", re.IGNORECASE)
 _OTHER_SPELLINGS = {
     "N'": "sN",
     "Pog'": "sPog",
+    "Gn'": "sGn",
+    "Me'": "sMe",
     "Pg": "Pog",
     "Pg'": "sPog",
     "Labrale superius": "Ls",
@@ -90,7 +115,8 @@ def landmark_ids(labels: Iterable[str]) -> list[str]:
     in ISBI order. Beside names they are not: there, ``L6`` is a lower molar and ``16`` is somebody's note.
     """
     ids = list(map(landmark_id, labels))
-    if any(id_ in LANDMARK_NAMES or re.match(r"u[1-8](?!\d)", id_, re.IGNORECASE) for id_ in ids):
+    names = [id_ for id_ in ids if not _NUMBER.fullmatch(id_)]
+    if any(id_ in LANDMARK_NAMES or re.match(r"u[1-8](?!\d)", id_, re.IGNORECASE) for id_ in names):
         return ids
     numbers = [int(found[1]) if (found := _NUMBER.fullmatch(id_)) else -1 for id_ in ids]
     if 0 in numbers:

@@ -12,17 +12,13 @@ from pathlib import Path
 import numpy as np
 
 from monai_dental.anatomy.images import Image, ImageInfo
+from monai_dental.anatomy.patients import Patient, Sex
 from monai_dental.anatomy.teeth import Jaw
 from monai_dental.errors import InputError
 
 Interval = tuple[float, float]
 
 NOTICE = "Research software, not a medical device."
-
-
-class Sex(StrEnum):
-    FEMALE = "female"
-    MALE = "male"
 
 
 class Unit(StrEnum):
@@ -134,6 +130,15 @@ class Analysis:
 
 
 @dataclass(frozen=True)
+class Conclusion:
+    """A line of the summary: a topic such as ``Skeletal class``, the verdict, and what that rests on."""
+
+    topic: str
+    verdict: str
+    evidence: str
+
+
+@dataclass(frozen=True)
 class CephResult:
     """The landmarks of a lateral cephalogram and what follows from them. ``image_path`` is not saved.
 
@@ -155,6 +160,8 @@ class CephResult:
     uncertainty: float | None = None
     refusal: str | None = None
     picture: Image | None = field(default=None, compare=False, repr=False)
+    patient: Patient | None = field(default=None, compare=False)
+    summary: tuple[Conclusion, ...] = field(default=(), compare=False)
 
 
 @dataclass(frozen=True)
@@ -191,6 +198,7 @@ class TeethResult:
     uncertainty: float | None = None
     refusal: str | None = None
     picture: Image | None = field(default=None, compare=False, repr=False)
+    patient: Patient | None = field(default=None, compare=False)
 
 
 Result = CephResult | TeethResult

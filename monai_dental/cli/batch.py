@@ -12,9 +12,11 @@ from pathlib import Path
 from tqdm import tqdm
 
 from monai_dental import ranks
+from monai_dental.analysis.norms import analysis_names, load_norms
 from monai_dental.anatomy.images import ImageInfo
+from monai_dental.anatomy.patients import Patient
 from monai_dental.anatomy.results import Result
-from monai_dental.cli.options import UsageError, with_flags
+from monai_dental.cli.options import UsageError, as_usage, with_flags
 from monai_dental.errors import InputError
 from monai_dental.io.files import find_files
 from monai_dental.io.images.files import identify
@@ -22,6 +24,7 @@ from monai_dental.io.results.formats import WRAPPED_IMAGE
 from monai_dental.io.results.inputs import output_stems
 from monai_dental.io.results.result_json import is_result
 from monai_dental.results.filing import file_result, find_done
+from monai_dental.results.presenting import Presentation
 from monai_dental.results.stored import result_stem
 from monai_dental.results.summary import summary_ledger, summary_rows, write_summary
 from monai_dental.results.unrecorded import stored_result
@@ -59,6 +62,11 @@ def run_batch(
         raise UsageError(f"found nothing to read in {', '.join(map(str, arguments.inputs))}")
     if arguments.skip_done and "json" not in formats:
         raise UsageError("--skip-done needs the json format, which is how it knows that an input is done")
+    norms = getattr(arguments, "norms", None)
+    with as_usage():
+        analyses = analysis_names(getattr(arguments, "analysis", ()), load_norms(norms))
+    patient = Patient(arguments.patient, None, arguments.birth_date, arguments.date)
+    presentation = Presentation(patient, arguments.anonymous, analyses)
     output.mkdir(parents=True, exist_ok=True)
     if ranks.rank() == 0 and (summary := summary_ledger(output)).files():
         summary.store()  # Before the results change, by which an unrecorded one is known.
@@ -70,7 +78,7 @@ def run_batch(
             if arguments.skip_done:
                 image = ImageInfo() if groups else identify(path)
                 done = find_done(task, image, sources, stem, [suffixes[name] for name in formats])
-            filed = done or file_result(process(path), sources, stem, formats, getattr(arguments, "norms", None))
+            filed = done or file_result(process(path), sources, stem, formats, norms, presentation)
             name = (
                 groups and path not in arguments.inputs and is_result(path) and filed.result.image.name
             ) or path.name

@@ -6,6 +6,7 @@ import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
+from datetime import datetime
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -82,6 +83,18 @@ def ruler(text: str) -> tuple[float, ...]:
     return values
 
 
+def day(text: str) -> str:
+    """Only with the year first, since 03/04/2026 is two different days."""
+    try:
+        return (
+            datetime.strptime(re.sub(r"[./]", "-", text.strip()), "%Y%m%d" if text.isdecimal() else "%Y-%m-%d")
+            .date()
+            .isoformat()
+        )
+    except ValueError:
+        raise ArgumentTypeError("give the year first, as in 2026-12-31") from None
+
+
 def names(text: str) -> list[str]:
     return [name.strip() for name in text.split(",") if name.strip()]
 
@@ -145,6 +158,10 @@ def add_batch(parser: ArgumentParser, inputs: str, formats: Collection[str], def
         "--formats", type=chosen, default=defaults, help=f"any of {','.join(choices)} (default: {','.join(defaults)})"
     )
     parser.add_argument("--skip-done", action="store_true", help="pass over inputs whose results are already there")
+    parser.add_argument("--patient", metavar="NAME", help="for the report, in place of the DICOM file's")
+    parser.add_argument("--birth-date", type=day, metavar="YYYY-MM-DD")
+    parser.add_argument("--date", type=day, metavar="YYYY-MM-DD", help="when the images were taken")
+    parser.add_argument("--anonymous", action="store_true", help="leave the patient and dates out of every file")
 
 
 def add_force(parser: ArgumentParser) -> None:
@@ -167,5 +184,18 @@ def add_analysis(parser: ArgumentParser) -> None:
     calibration.add_argument(
         "--ruler", type=ruler, metavar="X1,Y1,X2,Y2,MM", help="calibrate from two points, in pixels, and their distance"
     )
-    parser.add_argument("--sex", type=str.lower, choices=("female", "male", "f", "m"), help="picks among the norms")
+    parser.add_argument(
+        "--sex",
+        type=str.lower,
+        choices=("female", "male", "f", "m"),
+        help="picks among the norms (default: the DICOM file's)",
+    )
+    parser.add_argument(
+        "--analysis",
+        type=names,
+        action="extend",
+        default=[],
+        metavar="NAME,...",
+        help="such as steiner,wits (default: all)",
+    )
     parser.add_argument("--norms", type=Path, metavar="CSV", help="your own norms")

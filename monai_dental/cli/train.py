@@ -24,7 +24,9 @@ def _setting(text: str) -> tuple[str, Any]:
 def _landmarks(text: str) -> list[str]:
     ids = list(LANDMARK_SETS.get(text.lower()) or landmark_ids(options.names(text)))
     if len(set(ids)) < max(len(ids), 3) or not all(id_[0].isalnum() for id_ in ids):
-        raise ArgumentTypeError("give isbi, aariz, or at least three different ids that start with a letter or digit")
+        raise ArgumentTypeError(
+            "give isbi, aariz, cl2023, or at least three different ids that start with a letter or digit"
+        )
     return ids
 
 
@@ -44,7 +46,9 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--folds", type=options.number(2, kind=int), metavar="K", help="cross-validate, into BUNDLE/fold0 and so on"
     )
     parser.add_argument("--fold", type=options.number(0, kind=int), help="train only this fold, from 0, into BUNDLE")
-    parser.add_argument("--landmarks", type=_landmarks, help="isbi (default), aariz, or ids with commas between")
+    parser.add_argument(
+        "--landmarks", type=_landmarks, help="isbi (default), aariz, cl2023, or ids with commas between"
+    )
     options.add_spacing(parser)
     parser.add_argument(
         "--set", type=_setting, action="append", default=[], metavar="ID=VALUE", help="any other setting of train.json"

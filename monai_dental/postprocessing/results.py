@@ -68,7 +68,14 @@ class _Resultd(MapTransform):
         source, view = data.get("source") or image_info(image), data.get("view") or view_of(image)
         result = self._result(prediction, source, view, data)
         warnings = (*forced_warning(cause), *(picture.warnings if picture else ()), *result.warnings)
-        return replace(result, warnings=warnings, image_path=path, refusal=cause, picture=picture)
+        return replace(
+            result,
+            warnings=warnings,
+            image_path=path,
+            refusal=cause,
+            picture=picture,
+            patient=picture and picture.patient,
+        )
 
     def _refusal(self, prediction: Any) -> str | None:
         raise NotImplementedError
@@ -140,7 +147,9 @@ class CephResultd(_Resultd):
             mm = _FILM_MM / size.max()
         uncertainty = round(float(radii.mean() * mm), 4)
         result = CephResult(source, self.model, landmarks, corrections=prediction.corrections, uncertainty=uncertainty)
-        return add_analysis(result, data.get("sex"), load_norms(data.get("norms")))
+        return add_analysis(
+            result, data.get("sex") or getattr(data.get("picture"), "sex", None), load_norms(data.get("norms"))
+        )
 
 
 class TeethResultd(_Resultd):

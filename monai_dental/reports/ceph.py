@@ -1,5 +1,7 @@
 """The one-page cephalometric report."""
 
+from textwrap import wrap
+
 import numpy as np
 from matplotlib.patches import Rectangle
 
@@ -14,7 +16,7 @@ _UNITS = {"deg": "\N{DEGREE SIGN}", "mm": " mm", "%": " %", "ratio": ""}
 
 
 def ceph_page(result: CephResult, name: str, pixels: np.ndarray | None) -> Page:
-    """The tracing on the left, with warnings under it, and measurements against norms on the right."""
+    """Warnings, the summary and the tracing on the left, and measurements against norms on the right."""
     facts = ["Not calibrated"]
     if spacing := result.image.spacing_mm:
         source = str(result.image.spacing_source).replace("EstimatedRadiographicMagnificationFactor", "magnification")
@@ -22,9 +24,11 @@ def ceph_page(result: CephResult, name: str, pixels: np.ndarray | None) -> Page:
     facts.append(f"Sex: {result.sex or 'not given'}")
     if corrections := result.corrections.describe():
         facts.append(f"Film: {', '.join(corrections)}")
-    page = Page("Cephalometric analysis", name, facts, result.model)
+    page = Page("Cephalometric analysis", name, facts, result)
 
-    notes = [(warning, ALERT) for warning in result.warnings[:6]]
+    width = _LEFT - MARGIN - 5
+    top = _draw_summary(page, result, width)
+    notes = []
     if moved := [each.id for each in result.landmarks if each.placed_by is Placer.PERSON]:
         notes.append((f"Placed by a person, and shown in blue: {', '.join(moved)}.", INK))
     if any(each.radius95 for each in result.landmarks):
@@ -33,18 +37,34 @@ def ceph_page(result: CephResult, name: str, pixels: np.ndarray | None) -> Page:
             "each value and its 95 % interval against the normal range. A finding in brackets could go either way."
         )
         notes.append((key, MUTED))
-    width = _LEFT - MARGIN - 5
-    draw_tracing(page.panel(MARGIN, _TOP, width, page.notes(MARGIN, width, _BOTTOM, notes) - _TOP - 2), result, pixels)
+    draw_tracing(page.panel(MARGIN, top, width, page.notes(MARGIN, width, _BOTTOM, notes) - top - 1), result, pixels)
     _draw_table(page, result)
     return page
 
 
+def _draw_summary(page: Page, result: CephResult, width: float) -> float:
+    """Returns where it ends."""
+    y = _TOP
+    for line in (line for warning in result.warnings[:6] for line in wrap(warning, int(width / 1.3), max_lines=2)):
+        page.text(MARGIN, y + 1.2, line, 7, color=ALERT)
+        y += 3.2
+    y += 1.5 * bool(result.warnings)
+    for each in result.summary:
+        page.text(MARGIN, y + 1.4, each.topic, 7.5, color=MUTED)
+        for line in wrap(each.verdict[0].upper() + each.verdict[1:], int((width - 24) / 1.62)):
+            page.text(MARGIN + 24, y + 1.4, line, 7.5, weight="bold")
+            y += 3.3
+        for line in wrap(each.evidence, int((width - 24) / 1.1)):
+            page.text(MARGIN + 24, y + 1, line.replace(" -", " \N{MINUS SIGN}"), 5.8, color=MUTED)
+            y += 2.5
+        y += 0.6
+    return y + 0.5
+
+
 def _draw_table(page: Page, result: CephResult) -> None:
     measurements = {each.id: each for each in result.measurements}
-    sections = [(each.name, each.population, each.comparisons) for each in result.analyses]
-    compared = {row.id for each in result.analyses for row in each.comparisons}
-    if others := tuple(Comparison(id_, None, None) for id_ in measurements if id_ not in compared):
-        sections.insert(0, ("General", "no norm", others))
+    # The benchmark's classes are not clinical, and would contradict those that are.
+    sections = [(each.name, each.population, each.comparisons) for each in result.analyses if each.name != BENCHMARK]
     step = min(5.0, (_BOTTOM - _TOP) / (1 + sum(1.25 + len(rows) for _, _, rows in sections)))
     size, y = min(7.0, step * 2.15), _TOP + step / 2
     for x, heading, align in (
@@ -53,6 +73,7 @@ def _draw_table(page: Page, result: CephResult) -> None:
         (_NORMAL, "Normal", "center"),
     ):
         page.text(x, y, heading, size - 0.5, color=MUTED, ha=align)
+    page.text(_BAR, y, "Deviation", size - 0.5, color=MUTED, ha="center")
     page.text(_FINDING, y, "Finding", size - 0.5, color=MUTED)
     for title, population, rows in sections:
         y += 1.25 * step
@@ -64,8 +85,7 @@ def _draw_table(page: Page, result: CephResult) -> None:
         page.text(WIDTH - MARGIN - 1, y, "   ".join(remarks), size - 0.5, color=MUTED, ha="right", style="italic")
         for row in rows:
             y += step
-            # The benchmark's bands are not clinical norms, so a value outside them raises no alarm.
-            colour = MUTED if title == BENCHMARK else INK if row.finding in (None, "normal") else ALERT
+            colour = INK if row.finding in (None, "normal") else ALERT
             _draw_row(page, y, step, size, colour, measurements[row.id], row)
 
 

@@ -14,12 +14,14 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import findfont, fontManager, get_font
 from matplotlib.text import Text
 
-from monai_dental.anatomy.results import NOTICE, ModelInfo
+from monai_dental.anatomy.patients import Patient
+from monai_dental.anatomy.results import NOTICE, Result
 from monai_dental.io.files import replacing
 from monai_dental.io.results.formats import SOFTWARE
 
 WIDTH, HEIGHT, MARGIN = 297, 210, 10  # A4 landscape, in mm.
 INK, MUTED, RULE, ALERT, GOOD = "#1b2733", "#66727f", "#d5dbe1", "#b4370f", "#2e7d5b"
+_DOT = "   \N{MIDDLE DOT}   "
 
 
 @cache
@@ -38,17 +40,27 @@ def lettering(text: str) -> dict[str, Any]:
     return {"text": shown, "family": families, "parse_math": False}
 
 
+def _about(patient: Patient) -> list[str]:
+    name = patient.name and unicodedata.normalize("NFC", patient.name)[:32]
+    age = patient.age and "{} y {} m".format(*patient.age)
+    born = patient.birth_date and f"born {patient.birth_date}"
+    return list(filter(None, (name, patient.id and f"ID {patient.id[:20]}", age or born, patient.date)))
+
+
 class Page:
     """One sheet. Positions are mm from its top-left corner."""
 
-    def __init__(self, title: str, name: str, facts: Sequence[str], model: ModelInfo | None) -> None:
+    def __init__(self, title: str, name: str, facts: Sequence[str], result: Result) -> None:
+        model = result.model
         self.figure = Figure(figsize=(WIDTH / 25.4, HEIGHT / 25.4))
         self.canvas = self.figure.add_axes((0, 0, 1, 1), xlim=(0, WIDTH), ylim=(HEIGHT, 0))
         self.canvas.set_axis_off()
         self.text(MARGIN, 12, title, 15, weight="bold")
         name = unicodedata.normalize("NFC", name)  # macOS stores a Korean name letter by letter.
         self.text(WIDTH - MARGIN, 12, name if len(name) <= 50 else f"{name[:23]}...{name[-23:]}", 11, ha="right")
-        self.text(MARGIN, 18.5, "   \N{MIDDLE DOT}   ".join(facts), 8, color=MUTED)
+        self.text(MARGIN, 18.5, _DOT.join(facts), 8, color=MUTED)
+        if result.patient:
+            self.text(WIDTH - MARGIN, 18.5, _DOT.join(_about(result.patient)), 8.5, ha="right", weight="bold")
         self.rule(MARGIN, WIDTH - MARGIN, 22)
         self.rule(MARGIN, WIDTH - MARGIN, HEIGHT - 10)
         self.text(MARGIN, HEIGHT - 7, NOTICE, 7.5, color=MUTED)

@@ -21,7 +21,7 @@ _OUTLINE = [withStroke(linewidth=2.2, foreground="black")]
 def teeth_page(result: TeethResult, name: str, pixels: np.ndarray | None) -> Page:
     assumed = "Taken in a mirror, as stated" if result.mirrored else "Assumed not taken in a mirror"
     facts = [f"{result.jaw.capitalize()} jaw", f"{len(result.teeth)} teeth seen", assumed]
-    page = Page("Tooth numbering (FDI)", name, facts, result.model)
+    page = Page("Tooth numbering (FDI)", name, facts, result)
     limits = (
         "R and L are the patient's. A mirror swaps them and cannot be seen in an image.",
         "All teeth get permanent numbers: deciduous teeth are not told apart.",

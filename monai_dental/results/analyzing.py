@@ -103,7 +103,10 @@ def _analyzed(
     if unknown := [each.id for each in result.landmarks if each.id not in LANDMARK_NAMES]:
         warnings += (f"No measurement uses these points: {', '.join(unknown)}.",)
     result = replace(result, image=info.calibrated(spacing, ruler), warnings=warnings)
-    result = replace(result, image_path=seen.path, picture=seen) if seen else result
+    if seen:
+        result = replace(result, image_path=seen.path, picture=seen, sex=result.sex or seen.sex)
+        if info.name == seen.info.name:  # A result that was saved without the name stays anonymous.
+            result = replace(result, patient=result.patient or seen.patient)
     return add_analysis(result, sex or result.sex, load_norms(norms))
 
 

@@ -18,11 +18,14 @@ from monai_dental.io.images.files import image_stem
 from monai_dental.io.landmarks.annotations import annotation_stem
 from monai_dental.io.results.ledger import Ledger
 from monai_dental.io.teeth.labels import read_saved_mask
+from monai_dental.results.presenting import Presentation
 from monai_dental.results.saving import suffixes_of, write_files
 from monai_dental.results.stored import read_together
 from monai_dental.results.unrecorded import looks_alike, open_ledger, stored_result
 from monai_dental.tasks import task_of
 from monai_dental.tasks.task import Task
+
+_AS_IT_IS = Presentation()
 
 
 @dataclass
@@ -35,7 +38,12 @@ class Filed:
 
 
 def file_result(
-    result: Result, sources: Sequence[Path], stem: Path, formats: Collection[str], norms: Path | None = None
+    result: Result,
+    sources: Sequence[Path],
+    stem: Path,
+    formats: Collection[str],
+    norms: Path | None = None,
+    presentation: Presentation = _AS_IT_IS,
 ) -> Filed:
     """Save a result with its image's earlier ones and, if a person corrected those, as they corrected it.
 
@@ -43,7 +51,7 @@ def file_result(
         sources: the inputs that it came from, the main one first.
         stem: where it goes, unless that name is taken by something else.
     """
-    suffixes = suffixes_of(result, formats)
+    suffixes = suffixes_of(presentation(result), formats)
     ledgers = list(map(open_ledger, _stems(stem, sources[0], result.image)))
     ledger = next((each for each in ledgers if _holds(each, task_of(result), result.image, sources, result)), None)
     filed, used = Filed(result, stem), list[Path]()
@@ -68,6 +76,7 @@ def file_result(
         for name, suffix in suffixes.items()
         if name == "json" or os.path.realpath(ledger.file(suffix)) not in corrections or name == "png"
     }
+    filed.result = presentation(filed.result)
     written = write_files(filed.result, ledger, suffixes, sources[0])
     filed.notes += filter(None, map(ledger.detour, suffixes.values(), written))
     return replace(filed, stem=ledger.stem)
@@ -163,7 +172,9 @@ def _landmarks(
     merged = replace(
         result, image=image, model=stored.model, landmarks=landmarks, warnings=forced_warning(result.refusal)
     )
-    return add_analysis(merged, result.sex or stored.sex, load_norms(norms)), used
+    return add_analysis(
+        replace(merged, patient=result.patient or stored.patient), result.sex or stored.sex, load_norms(norms)
+    ), used
 
 
 def _has_a_persons_point(path: Path) -> bool:

@@ -6,6 +6,7 @@ from functools import cache
 from os import PathLike
 from pathlib import Path
 
+import numpy as np
 from pydicom import Dataset
 from pydicom.misc import is_dicom
 
@@ -63,12 +64,13 @@ def suffixes_of(result: Result, formats: Collection[str] | None) -> dict[str, st
 def write_files(result: Result, ledger: Ledger, suffixes: dict[str, str], source: Path | None = None) -> list[Path]:
     """Write the files, and record what they are about: the result's image, and the input that it came from."""
     image = result.image
-    places = {"image": ledger.subject["image"]} if "image" in ledger.subject and image.fingerprint else {}
+    nameless = image.fingerprint and not image.name  # It was made anonymous, or never was a file.
+    places = {"image": ledger.subject["image"]} if "image" in ledger.subject and image.name else {}
     ledger.subject = {"task": task_of(result).name, "sha256": image.sha256, "fingerprint": image.fingerprint, **places}
     for key, path in (("image", result.image_path), ("source", source)):
-        if path:
+        if path and not nameless:
             ledger.locate(key, path)
-    writers = _writers(result, image.name or (result.image_path or ledger.stem).name)
+    writers = _writers(result, "" if nameless else image.name or (result.image_path or ledger.stem).name)
     return [ledger.write(suffix, writers[name]) for name, suffix in suffixes.items()]
 
 
@@ -79,9 +81,12 @@ def _writers(result: Result, title: str) -> dict[str, Callable[[Path], None]]:
     def picture() -> Image:
         return result.picture or read_image(result.image_path or "")
 
+    def pixels() -> np.ndarray | None:
+        return picture().pixels if result.picture or result.image_path else None
+
     @cache
     def page() -> Page:
-        return task.page(result, title, picture().pixels if result.picture or result.image_path else None)
+        return task.page(result, title, pixels())
 
     @cache
     def dicom() -> tuple[Dataset, Dataset]:
@@ -91,7 +96,7 @@ def _writers(result: Result, title: str) -> dict[str, Callable[[Path], None]]:
         source = source_of(picture(), result.image.spacing_mm, task.modalities[0])
         return source, task.to_dicom(result, source, derived_uid(str(source.SOPInstanceUID), result_content(result)))
 
-    return task.writers(result) | {
+    return task.writers(result, pixels) | {
         "json": lambda path: write_result(result, path),
         "png": lambda path: page().save(path),
         "pdf": lambda path: page().save(path),

@@ -109,6 +109,7 @@ def find_film(result: Path, folder: Path | None = None) -> Path | None:
 
 def _places(stem: Path, stated: ImageInfo, folder: Path | None) -> Iterator[Path]:
     name, here = escape(Path(stated.name).name if stated.name else image_stem(stem)), stem.absolute().parent
+    name += "" if stated.name else ".*"
     if stated.fingerprint:
         yield from open_ledger(stem).located("image")
         yield from folder.rglob(name) if folder else ()
@@ -118,6 +119,6 @@ def _places(stem: Path, stated: ImageInfo, folder: Path | None) -> Iterator[Path
         yield from here.glob(f"{escape(stem.name)}.image.*")
         return
     # With no hash to check, only a lone picture of that name will do, and only where a person would expect it.
-    found = folder.rglob(f"{name}.*") if folder else here.glob(f"{name}.*") if stated.width else ()
+    found = folder.rglob(name) if folder else here.glob(name) if stated.width else ()
     namesakes = [path for path in found if path.is_file() and stem.name in (input_image_stem(path), path.name)]
     yield from namesakes if len(namesakes) == 1 else ()

@@ -25,6 +25,7 @@ from monai_dental.io.results.formats import CEPH_DEFAULTS, CEPH_FORMATS, LANDMAR
 from monai_dental.io.results.result_json import read_result, write_result
 from monai_dental.reports.ceph import ceph_page
 from monai_dental.reports.page import Page
+from monai_dental.reports.tracing import write_tracing
 from monai_dental.tasks import TaskName
 from monai_dental.tasks.task import Row, Task
 
@@ -62,8 +63,12 @@ class Ceph(Task):
     def page(self, result: CephResult, title: str, pixels: np.ndarray | None) -> Page:
         return ceph_page(result, title, pixels)
 
-    def writers(self, result: CephResult) -> dict[str, Callable[[Path], None]]:
-        return {"mrk": partial(write_markups, result), "points": partial(write_landmark_csv, result)}
+    def writers(self, result: CephResult, pixels: Callable[[], np.ndarray | None]) -> dict[str, Callable[[Path], None]]:
+        return {
+            "mrk": partial(write_markups, result),
+            "points": partial(write_landmark_csv, result),
+            "svg": lambda path: write_tracing(result, pixels(), path),
+        }
 
     def summary_rows(self, result: CephResult) -> list[Row]:
         x, y = result.image.spacing_mm or ("", "")

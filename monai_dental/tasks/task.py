@@ -67,7 +67,7 @@ class Task(ABC):
     def page(self, result: Any, title: str, pixels: np.ndarray | None) -> Page: ...
 
     @abstractmethod
-    def writers(self, result: Any) -> dict[str, Callable[[Path], None]]:
+    def writers(self, result: Any, pixels: Callable[[], np.ndarray | None]) -> dict[str, Callable[[Path], None]]:
         """For the formats that only this task has."""
 
     @abstractmethod

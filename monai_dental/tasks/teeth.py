@@ -51,7 +51,9 @@ class Teeth(Task):
     def page(self, result: TeethResult, title: str, pixels: np.ndarray | None) -> Page:
         return teeth_page(result, title, pixels)
 
-    def writers(self, result: TeethResult) -> dict[str, Callable[[Path], None]]:
+    def writers(
+        self, result: TeethResult, pixels: Callable[[], np.ndarray | None]
+    ) -> dict[str, Callable[[Path], None]]:
         mask = _mask(result)
         return {
             "mask": partial(write_mask, mask),

@@ -13,7 +13,7 @@ from monai_dental.analysis.isbi_classes import isbi_class
 from monai_dental.analysis.measurements import FORMULAS
 from monai_dental.analysis.norms import load_norms
 from monai_dental.anatomy.landmarks import ISBI_LANDMARKS
-from tests.generated import HEAD, head
+from tests.generated import FULL_HEAD, HEAD, head
 
 
 def values(points=HEAD, spacing=(1.0, 1.0)):
@@ -26,7 +26,7 @@ def slope(rise, run):
 
 def jittered(seed):
     rng = np.random.default_rng(seed)
-    return {id_: tuple(point + rng.normal(0, 1.5, 2)) for id_, point in HEAD.items()}
+    return {id_: tuple(point + rng.normal(0, 1.5, 2)) for id_, point in (HEAD | FULL_HEAD).items()}
 
 
 # Each line's lean, worked from HEAD's coordinates: forward of the vertical, or down from the horizontal.
@@ -80,9 +80,31 @@ BY_HAND = {
 }
 
 
+BY_HAND |= {"Ls-Eline": (-12 * 64 + 24 * 20) / hypot(20, 64), "H-angle": slope(8, 40) + slope(4, 108)}
+BISECTING = slope(6, 29.5)
+OF_THE_38 = {
+    "SND": 90 + SN + slope(-9, 108),
+    "facial-axis": 90 - slope(50, 98) + slope(43, 90),
+    "cranial-base": 90 - SN + slope(28, 40),
+    "nasolabial": slope(4, 8) + slope(12, 2),
+    "soft-convexity": slope(6, 70) + slope(6, 52),
+    "facial-thirds": 70 / 67,
+    "OP-SN": BISECTING - SN,
+    "occlusal-cant": BISECTING,
+    "Wits": (6 * 29.5 - 38 * 6) / hypot(29.5, 6),
+}
+
+
 def test_every_measurement_matches_its_worked_value():
-    assert BY_HAND.keys() == FORMULAS.keys()
+    assert BY_HAND.keys() | OF_THE_38.keys() == FORMULAS.keys()
     assert values() == pytest.approx(BY_HAND, abs=0.006)
+    assert {id_: values(FULL_HEAD)[id_] for id_ in OF_THE_38} == pytest.approx(OF_THE_38, abs=0.006)
+
+
+def test_38_points_complete_every_analysis_and_name_their_stand_in():
+    result = add_analysis(head(FULL_HEAD), "f")
+    assert rows(result).keys() >= {(norm.analysis, norm.measurement) for norm in load_norms()}
+    assert "Wits appraisal (bisecting)" in {each.name for each in result.measurements}
 
 
 @given(
@@ -172,13 +194,13 @@ def test_sex_picks_among_norms():
 
 def test_own_norms_take_precedence(tmp_path):
     (tmp_path / "n.csv").write_text(
-        "Analysis;Measurement;Mean;SD\n;fma;20;1,5\nsteiner;SNA;90;1\n;ANS-Me;60;1\n;Overjet;2;1\n"
+        "Analysis;Measurement;Mean;SD\n;fma;20;1,5\nsteiner;SNA;90;1\n;ANS-Me;60;1\n;ODI;2;1\n"
     )
     found = rows(add_analysis(head(), "male", load_norms(tmp_path / "n.csv")))
     assert found["Tweed", "FMA"] == found["Downs", "FMA"] == ((18.5, 21.5), "high angle")
     assert found["Steiner", "SNA"] == ((89, 91), "retrusive maxilla")
     assert found["McNamara", "ANS-Me"][0] == (59, 61)
-    assert found["Own norms", "overjet"] == ((1, 3), "high")
+    assert found["Own norms", "ODI"] == ((1, 3), "high")
     assert found["ISBI 2015", "SNA"][0] == (79.4, 83.2)
 
 

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from monai_dental import InputError
 from monai_dental.anatomy.arch import fit_arch, orient_arch, tooth_centres
 from monai_dental.anatomy.images import ImageInfo
-from monai_dental.anatomy.landmarks import AARIZ_LANDMARKS, LANDMARK_NAMES, landmark_ids
+from monai_dental.anatomy.landmarks import LANDMARK_NAMES, LANDMARK_SETS, landmark_ids
+from monai_dental.anatomy.patients import Patient
 from monai_dental.anatomy.teeth import (
     ARCH_ORDER,
     ARCH_TEMPLATE,
@@ -35,7 +36,9 @@ from tests.generated import toy_mask
         ("SN", "Sn"),
         ("sN", "sN"),
         ("Upper Incisor Tip", "UIT"),
-        ("Basion", "Basion"),
+        ("Basion", "Ba"),
+        ("l6", "B"),
+        ("Opisthion", "Opisthion"),
     ],
 )
 def test_labels_map_to_ids(label, id_):
@@ -47,8 +50,15 @@ def test_beside_names_a_number_is_not_isbis(labels):
     assert landmark_ids(labels) == labels
 
 
-def test_aariz_has_every_known_landmark_once():
-    assert sorted(AARIZ_LANDMARKS) == sorted(LANDMARK_NAMES)
+def test_the_published_sets_name_every_known_landmark():
+    assert {name: len(set(ids)) for name, ids in LANDMARK_SETS.items()} == {"isbi": 19, "aariz": 29, "cl2023": 38}
+    assert set().union(*LANDMARK_SETS.values()) == set(LANDMARK_NAMES)
+    assert landmark_ids(f"L{number}" for number in range(1, 20)) == list(LANDMARK_SETS["isbi"])
+
+
+@pytest.mark.parametrize(("date", "age"), [("2026-05-02", (14, 11)), ("2026-05-03", (15, 0)), ("2010-01-01", None)])
+def test_an_age_counts_whole_months(date, age):
+    assert Patient(birth_date="2011-05-03", date=date).age == age
 
 
 def test_positions_follow_the_papers_order():

@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -9,6 +10,7 @@ import pytest
 
 from monai_dental import read_result, save
 from monai_dental.analysis.cephalometry import add_analysis
+from monai_dental.anatomy.patients import Patient
 from monai_dental.cli.options import spacing
 from monai_dental.io.dicom.source import wrap_image
 from monai_dental.io.files import find_files
@@ -88,6 +90,30 @@ def test_odd_dicom_attributes_cost_no_result(command, film, tmp_path):
     assert "Error" not in checked.stderr
 
 
+def test_the_patient_comes_from_dicom_unless_given_or_left_out(command, film, tmp_path):
+    dataset = wrap_image(film, (0.2, 0.2), patient_id="P-17", patient_name="Yamada^Tarou=\u5c71\u7530^\u592a\u90ce")
+    dataset.update({"PatientSex": "M", "PatientBirthDate": "20110503", "StudyDate": "20260201"})
+    dataset.save_as(source := tmp_path / "Yamada.dcm", enforce_file_format=True)
+
+    assert command("ceph", source, "-o", tmp_path / "a", "--formats", "json", "--fast")[0] == 0
+    result = read_result(saved := tmp_path / "a" / "Yamada.json")
+    assert result.patient == Patient("Yamada Tarou / \u5c71\u7530 \u592a\u90ce", "P-17", "2011-05-03", "2026-02-01")
+    assert result.sex == "male"
+
+    chosen = ("--sex", "f", "--date", "2026/3/1", "--analysis", "STEINER,jarabak", "--formats", "json")
+    assert command("analyze", saved, "-o", tmp_path / "b", *chosen)[0] == 0
+    result = read_result(tmp_path / "b" / "Yamada.json")
+    assert (result.sex, result.patient.date, result.patient.id) == ("female", "2026-03-01", "P-17")
+    assert [each.name for each in result.analyses] == ["Steiner", "Bjork-Jarabak", "ISBI 2015"]
+
+    assert command("analyze", saved, "-o", tmp_path / "c", "--anonymous", "--formats", "json,mrk,svg,dcm")[0] == 0
+    files = find_files(tmp_path / "c", bool)
+    assert len(files) == 5
+    for path in files:
+        assert not re.search(rb"Yamada|P-17|2011-?05-?03|2026-?02-?01", path.read_bytes()), path
+        assert dataset.SOPInstanceUID.encode() not in path.read_bytes()
+
+
 def test_a_looping_link_does_not_end_the_batch(command, film, tmp_path):
     shutil.copy(film, tmp_path / "a.jpg")
     for name in ("loop.jpg", "loop"):
@@ -118,6 +144,8 @@ def test_evaluate_says_when_it_scores_training_images(command, shared, tmp_path)
         ("--spacing", "nan"),
         ("--ruler", "1,1,1,1,5"),
         ("--formats", "gif"),
+        ("--date", "03/04/2026"),
+        ("--analysis", "astrology"),
         ("--bundle", "."),
         ("--device", "abacus"),
         ("--norms", "none.csv"),

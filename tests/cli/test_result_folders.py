@@ -21,8 +21,16 @@ from tests.generated import HEAD
 QUICK = ("--spacing", 0.2, "--formats", "json,mrk,points,csv")
 
 
+FOUND = {}
+
+
 @pytest.fixture(autouse=True)
 def loaded_models(ceph, teeth, monkeypatch):
+    def once(image, network, infer=ceph._inferer):
+        key = image.numpy().tobytes()
+        return FOUND.get(key) or FOUND.setdefault(key, infer(image, network))
+
+    monkeypatch.setattr(ceph, "_inferer", once)  # These tests show it the same two films again and again.
     monkeypatch.setattr("monai_dental.cli.options.load_model", lambda task, _: {"ceph": ceph, "teeth": teeth}[task])
 
 

@@ -143,7 +143,10 @@ def test_names_beat_row_numbers(header, tmp_path):
 
 def test_numbers_are_isbis_only_where_nothing_is_named(tmp_path):
     assert [*named(read(tmp_path / "a.csv", "id,rater,x,y\n1,A,5,6\n2,A,7,8\n"))] == ["S", "N"]
-    assert [*named(read(tmp_path / "a.csv", "id,name,x,y\n1,Basion,5,6\n2,Glabella,7,8\n"))] == ["Basion", "Glabella"]
+    assert [*named(read(tmp_path / "a.csv", "id,name,x,y\n1,Opisthion,5,6\n2,Trichion,7,8\n"))] == [
+        "Opisthion",
+        "Trichion",
+    ]
 
 
 def test_millimetres_are_not_taken_for_pixels(tmp_path):

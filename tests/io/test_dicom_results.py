@@ -93,9 +93,9 @@ def test_a_correction_is_not_filed_with_the_drafts(written):
 @pytest.mark.parametrize(
     ("texts", "own", "ids", "unused"),
     [
-        (["Sella", "sPog", "16", "L1 apex", "L6"], (), ["S", "sPog"], ["16", "L1 apex", "L6"]),
+        (["Sella", "sPog", "16", "L1 apex", "L5"], (), ["S", "sPog"], ["16", "L1 apex", "L5"]),
         (["1", "2", "16", "look here"], (), ["S", "N", "sPog"], ["look here"]),
-        (["S", "Ba", "Pt"], ("S", "Ba"), ["S", "Ba"], ["Pt"]),
+        (["S", "Xi", "PM"], ("S", "Xi"), ["S", "Xi"], ["PM"]),
     ],
 )
 def test_arrows_that_name_no_landmark_are_told(texts, own, ids, unused, written):

@@ -11,6 +11,7 @@ from monai_dental import InputError, TeethResult, save
 from monai_dental.analysis.cephalometry import add_analysis
 from monai_dental.analysis.dentition import dental_chart, list_teeth
 from monai_dental.anatomy.images import ImageInfo
+from monai_dental.anatomy.patients import Patient
 from monai_dental.anatomy.results import NOTICE, ModelInfo
 from monai_dental.anatomy.teeth import TOOTH_NAMES, Jaw
 from monai_dental.io.files import replacing
@@ -19,7 +20,7 @@ from monai_dental.io.results.inputs import gather_inputs, output_stems
 from monai_dental.reports.ceph import ceph_page
 from monai_dental.reports.teeth import teeth_page
 from monai_dental.results.summary import summary_rows, write_summary
-from tests.generated import HEAD, head, toy_mask
+from tests.generated import FULL_HEAD, HEAD, head, toy_mask
 
 
 def texts(page):
@@ -45,6 +46,19 @@ def test_any_name_is_harmless_and_the_pdf_is_one_page(tmp_path):
 def test_every_script_is_legible():
     shown = texts(ceph_page(add_analysis(head()), "\u5f20\u4e09 \u304b \ud55c \u0416 \u0e01", None))
     assert "\u5f20\u4e09 \u304b \ud55c \u0416 <U+0E01>" in shown
+
+
+def test_a_whole_report_opens_with_its_summary_and_has_no_benchmark_class():
+    patient = Patient("\u738b \u5c0f\u660e", "7", "2011-05-03", "2026-02-01")
+    page = ceph_page(replace(add_analysis(head(FULL_HEAD, None, 2.0)), patient=patient), "a", None)
+    page.figure.draw_without_rendering()
+    shown, words = texts(page), " ".join(texts(page))
+    assert "\u738b \u5c0f\u660e" in words
+    assert "14 y 8 m" in words
+    assert "Schematic" in words
+    assert "ISBI" not in words
+    assert "--" not in words
+    assert shown["Skeletal class"].get_window_extent().y0 > page.figure.axes[1].bbox.y1
 
 
 def test_the_page_names_every_point_and_nothing_runs_off_it():

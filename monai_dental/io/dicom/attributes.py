@@ -9,6 +9,8 @@ from pydicom.datadict import dictionary_VM, dictionary_VR, keyword_for_tag
 from pydicom.dataelem import DataElement
 from pydicom.valuerep import DA, TM, DSfloat, validate_value
 
+from monai_dental.anatomy.patients import Patient, Sex
+
 _CHECKED = ("AS", "CS", "DA", "DS", "IS", "TM")
 _CHOICES = {"PatientSex": ("F", "M", "O")}
 
@@ -29,6 +31,18 @@ def mend_attributes(dataset: Dataset) -> dict[str, str]:
         except (ValueError, OverflowError):
             emptied[keyword], dataset[tag] = text[:40], DataElement(tag, vr, None)
     return emptied
+
+
+def patient_of(dataset: Dataset) -> tuple[Patient | None, Sex | None]:
+    """From a data set whose attributes are mended. A name keeps each of its scripts."""
+    groups = str(dataset.get("PatientName") or "").split("=")
+    name = " / ".join(filter(None, (" ".join(group.replace("^", " ").split()) for group in groups)))
+    taken = next(filter(None, map(dataset.get, ("AcquisitionDate", "StudyDate", "ContentDate"))), None)
+    born, date = (DA(each).isoformat() if each else None for each in (dataset.get("PatientBirthDate"), taken))
+    patient = Patient(name or None, str(dataset.get("PatientID") or "") or None, born, date)
+    return patient if patient != Patient() else None, {"F": Sex.FEMALE, "M": Sex.MALE}.get(
+        dataset.get("PatientSex", "")
+    )
 
 
 def passed_over(keyword: str, text: str) -> str:

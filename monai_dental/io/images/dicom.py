@@ -11,7 +11,7 @@ from pydicom.tag import Tag
 
 from monai_dental.anatomy.images import Image, Spacing
 from monai_dental.errors import InputError
-from monai_dental.io.dicom.attributes import mend_attributes, passed_over
+from monai_dental.io.dicom.attributes import mend_attributes, passed_over, patient_of
 from monai_dental.io.files import replacing
 from monai_dental.io.images.pixels import check_size, to_8_bits
 
@@ -52,7 +52,8 @@ def dicom_image(dataset: pydicom.Dataset) -> Image:
     spacing, source, life_size = _spacing(dataset)
     shape = _pair(dataset, "PixelAspectRatio")
     aspect = shape[1] / shape[0] if shape and not spacing else 1.0
-    return Image(pixels, spacing, source, aspect, life_size, warnings=tuple(dict.fromkeys(notes)), header=header)
+    (patient, sex), warnings = patient_of(dataset), tuple(dict.fromkeys(notes))
+    return Image(pixels, spacing, source, aspect, life_size, warnings=warnings, header=header, patient=patient, sex=sex)
 
 
 def _grey_levels(stored: np.ndarray, dataset: pydicom.Dataset, notes: list[str]) -> np.ndarray:

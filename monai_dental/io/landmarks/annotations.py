@@ -120,7 +120,7 @@ def _from_json(content: Any) -> Annotation:
         )
     if any("symbol" in each for each in content["landmarks"]):
         return points_annotation(aariz_points(content))
-    return _checked(parse_result(content | {"measurements": (), "analyses": ()}))
+    return _checked(parse_result(content | {"measurements": (), "analyses": (), "summary": ()}))
 
 
 def _from_markups(markups: Sequence[Markup]) -> Annotation:

@@ -7,6 +7,7 @@ CEPH_FORMATS = {
     "pdf": ".pdf",
     "mrk": ".mrk.json",
     "points": ".points.csv",
+    "svg": ".svg",
     "dcm": ".sr.dcm",
     "image": ".image.nrrd",
 }

@@ -7,17 +7,18 @@ from pathlib import Path
 from typing import Any
 
 from monai_dental.anatomy.images import ImageInfo
+from monai_dental.anatomy.patients import Patient, Sex
 from monai_dental.anatomy.results import (
     Analysis,
     CephResult,
     Comparison,
+    Conclusion,
     Corrections,
     Landmark,
     Measurement,
     ModelInfo,
     Placer,
     Result,
-    Sex,
     TeethResult,
     Tooth,
     Unit,
@@ -63,11 +64,12 @@ def parse_result(content: dict[str, Any]) -> Result:
         raise InputError(f"it has format version {content['format_version']}; upgrade monai_dental to read it")
     image, warnings = parse_image(content.get("image") or {}), tuple(content.get("warnings") or ())
     model = _build(ModelInfo, content["model"]) if content.get("model") else None
-    doubts: dict[str, Any] = {name: content.get(name) for name in ("uncertainty", "refusal")}
+    common: dict[str, Any] = {name: content.get(name) for name in ("uncertainty", "refusal")}
+    common["patient"] = _build(Patient, content["patient"]) if content.get("patient") else None
     if "teeth" in content:
         teeth = tuple(_build(Tooth, tooth) for tooth in content["teeth"])
         view = Jaw(content["jaw"]), content["mirrored"], content["quarter_turns"]
-        return TeethResult(image, _build(ModelInfo, content["model"]), *view, teeth, warnings, **doubts)
+        return TeethResult(image, _build(ModelInfo, content["model"]), *view, teeth, warnings, **common)
     return CephResult(
         image,
         model,
@@ -80,7 +82,8 @@ def parse_result(content: dict[str, Any]) -> Result:
         {sex.value: sex for sex in Sex}.get(content.get("sex") or "", content.get("sex")),
         _build(Corrections, content.get("corrections") or {}),
         warnings,
-        **doubts,
+        summary=tuple(_build(Conclusion, each) for each in content.get("summary") or ()),
+        **common,
     )
 
 

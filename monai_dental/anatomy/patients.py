@@ -1,0 +1,29 @@
+"""Whom an image shows, and when."""
+
+from dataclasses import dataclass
+from datetime import date as Date
+from enum import StrEnum
+
+
+class Sex(StrEnum):
+    FEMALE = "female"
+    MALE = "male"
+
+
+@dataclass(frozen=True)
+class Patient:
+    """Any of it may be unknown. Dates are as ``2026-12-31``, and ``date`` is the image's."""
+
+    name: str | None = None
+    id: str | None = None
+    birth_date: str | None = None
+    date: str | None = None
+
+    @property
+    def age(self) -> tuple[int, int] | None:
+        """Whole years and months when the image was taken."""
+        if not (self.birth_date and self.date):
+            return None
+        born, then = Date.fromisoformat(self.birth_date), Date.fromisoformat(self.date)
+        months = 12 * (then.year - born.year) + then.month - born.month - (then.day < born.day)
+        return divmod(months, 12) if months >= 0 else None

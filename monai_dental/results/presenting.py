@@ -1,0 +1,35 @@
+"""What a run's options change in a finished result: whom it names, and which analyses it has."""
+
+from collections.abc import Collection
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
+
+from monai_dental.analysis.isbi_classes import BENCHMARK
+from monai_dental.anatomy.patients import Patient
+from monai_dental.anatomy.results import Result
+
+
+@dataclass(frozen=True)
+class Presentation:
+    """
+    Attributes:
+        patient: what the user said, which takes precedence over the image's own.
+        anonymous: leave out the patient, the dates and the image's name.
+        analyses: the names of those to keep, if not all.
+    """
+
+    patient: Patient = field(default_factory=Patient)
+    anonymous: bool = False
+    analyses: Collection[str] = ()
+
+    def __call__(self, result: Any) -> Result:
+        if self.analyses:
+            kept = tuple(each for each in result.analyses if each.name in (*self.analyses, BENCHMARK))
+            result = replace(result, analyses=kept)
+        if self.anonymous:
+            picture = result.picture and replace(result.picture, path=None, header=None, patient=None)
+            return replace(
+                result, image=replace(result.image, name=None), image_path=None, picture=picture, patient=None
+            )
+        given = {key: value for key, value in asdict(self.patient).items() if value}
+        return replace(result, patient=replace(result.patient or Patient(), **given)) if given else result
