@@ -38,4 +38,6 @@ def corrected_teeth(result: TeethResult, mask: np.ndarray) -> TeethResult:
     unchanged = {each.fdi: each for each in result.teeth if np.array_equal(mask == each.fdi, result.mask == each.fdi)}
     teeth = list_teeth(mask, dict.fromkeys(MASK_VALUES, 1.0))
     jaw = jaw_of(teeth[0].fdi) if teeth else result.jaw
-    return replace(result, jaw=jaw, teeth=tuple(unchanged.get(each.fdi, each) for each in teeth), mask=mask)
+    teeth = tuple(unchanged.get(each.fdi, each) for each in teeth)
+    changed = teeth != result.teeth or len(unchanged) < len(teeth)
+    return replace(result, jaw=jaw, teeth=teeth, mask=mask, corrected=result.corrected or changed)

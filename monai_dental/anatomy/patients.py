@@ -1,6 +1,6 @@
 """Whom an image shows, and when."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import date as Date
 from enum import StrEnum
 
@@ -18,6 +18,11 @@ class Patient:
     id: str | None = None
     birth_date: str | None = None
     date: str | None = None
+
+    def over(self, other: "Patient | None") -> "Patient | None":
+        """These facts, and the other's where these are unknown. None if nothing is known."""
+        merged = replace(other or Patient(), **{key: value for key, value in asdict(self).items() if value})
+        return merged if merged != Patient() else None
 
     @property
     def age(self) -> tuple[int, int] | None:

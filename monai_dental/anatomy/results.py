@@ -146,6 +146,7 @@ class CephResult:
         uncertainty: the mean ``radius95`` in mm. Without a spacing, the film is taken to be of the usual size.
         refusal: why the image would have been refused, if the result was forced.
         picture: the image itself, from which reports are drawn. It is not saved.
+        corrected: whether a person moved, added or removed a point of the model's result.
     """
 
     image: ImageInfo
@@ -162,6 +163,7 @@ class CephResult:
     picture: Image | None = field(default=None, compare=False, repr=False)
     patient: Patient | None = field(default=None, compare=False)
     summary: tuple[Conclusion, ...] = field(default=(), compare=False)
+    corrected: bool = field(default=False, compare=False)
 
 
 @dataclass(frozen=True)
@@ -184,6 +186,7 @@ class TeethResult:
         uncertainty: the mean entropy of the tooth pixels' classes, in nats. It ranks one model's results.
         refusal: why the image would have been refused, if the result was forced.
         picture: the image itself, from which reports are drawn. It is not saved.
+        corrected: whether a person changed the model's mask.
     """
 
     image: ImageInfo
@@ -199,6 +202,7 @@ class TeethResult:
     refusal: str | None = None
     picture: Image | None = field(default=None, compare=False, repr=False)
     patient: Patient | None = field(default=None, compare=False)
+    corrected: bool = field(default=False, compare=False)
 
 
 Result = CephResult | TeethResult

@@ -16,19 +16,20 @@ from monai_dental.analysis.norms import analysis_names, load_norms
 from monai_dental.anatomy.images import ImageInfo
 from monai_dental.anatomy.patients import Patient
 from monai_dental.anatomy.results import Result
+from monai_dental.cli import options
 from monai_dental.cli.options import UsageError, as_usage, with_flags
 from monai_dental.errors import InputError
 from monai_dental.io.files import find_files
 from monai_dental.io.images.files import identify
 from monai_dental.io.results.formats import WRAPPED_IMAGE
-from monai_dental.io.results.inputs import output_stems
+from monai_dental.io.results.inputs import gather_inputs, output_stems
 from monai_dental.io.results.result_json import is_result
 from monai_dental.results.filing import file_result, find_done
 from monai_dental.results.presenting import Presentation
 from monai_dental.results.stored import result_stem
 from monai_dental.results.summary import summary_ledger, summary_rows, write_summary
 from monai_dental.results.unrecorded import stored_result
-from monai_dental.tasks import task_of
+from monai_dental.tasks import get_task, task_of
 from monai_dental.tasks.task import Row, Task
 
 
@@ -40,12 +41,26 @@ class _Outcome:
     notes: Sequence[str] = ()
 
 
+def run_model(arguments: Namespace, task: str, chosen: Sequence[str]) -> int:
+    """``run_batch`` for a task's model, which gets the chosen options or, in their place, what the manifest says."""
+    inputs = gather_inputs(arguments.inputs, arguments.output)
+    facts, unmatched = options.read_facts(arguments.manifest, inputs)
+    model, given = options.load_model(task, arguments), {name: getattr(arguments, name) for name in chosen}
+
+    def predict(path: Path) -> Result:
+        return model.predict(path, **facts[path].over(given))
+
+    patients = {path: each.patient for path, each in facts.items()}
+    return run_batch(arguments, inputs, get_task(task), predict, patients=patients) or int(unmatched)
+
+
 def run_batch(
     arguments: Namespace,
     inputs: Mapping[Path, Path],
     task: Task,
     process: Callable[[Path], Result],
     groups: Mapping[Path, Sequence[Path]] | None = None,
+    patients: Mapping[Path, Patient] | None = None,
 ) -> int:
     """Save ``process(path)`` for each input, and the batch's CSV. Returns the exit status.
 
@@ -55,6 +70,7 @@ def run_batch(
         arguments: those of ``add_batch``.
         inputs: from ``gather_inputs``.
         groups: where the inputs are landmark files and not images, all the files that each stands for.
+        patients: each input's own, which takes precedence over the options.
     """
     formats, output = [name for name in arguments.formats if name != "csv"], arguments.output
     suffixes = task.formats
@@ -78,7 +94,8 @@ def run_batch(
             if arguments.skip_done:
                 image = ImageInfo() if groups else identify(path)
                 done = find_done(task, image, sources, stem, [suffixes[name] for name in formats])
-            filed = done or file_result(process(path), sources, stem, formats, norms, presentation)
+            presented = presentation.of(patients[path]) if patients else presentation
+            filed = done or file_result(process(path), sources, stem, formats, norms, presented)
             name = (
                 groups and path not in arguments.inputs and is_result(path) and filed.result.image.name
             ) or path.name

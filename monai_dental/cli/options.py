@@ -9,10 +9,13 @@ from contextlib import contextmanager
 from datetime import datetime
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from monai_dental.errors import InputError
 from monai_dental.tasks import TaskName, get_task
+
+if TYPE_CHECKING:
+    from monai_dental.io.manifest import Facts
 
 _FORMAT_ALIASES = {
     "mrk.json": "mrk",
@@ -162,6 +165,28 @@ def add_batch(parser: ArgumentParser, inputs: str, formats: Collection[str], def
     parser.add_argument("--birth-date", type=day, metavar="YYYY-MM-DD")
     parser.add_argument("--date", type=day, metavar="YYYY-MM-DD", help="when the images were taken")
     parser.add_argument("--anonymous", action="store_true", help="leave the patient and dates out of every file")
+
+
+def add_manifest(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--manifest",
+        type=Path,
+        metavar="CSV",
+        help="a table with a column file, and any of patient, date, birth_date, sex, spacing, mirrored and jaw",
+    )
+
+
+def read_facts(manifest: Path | None, files: Collection[Path]) -> tuple[dict[Path, "Facts"], bool]:
+    """What ``--manifest`` says of each file, and whether some row names no file. Those rows are named on stderr."""
+    from monai_dental.io.manifest import Facts, read_manifest
+
+    with as_usage():
+        found, unmatched = read_manifest(manifest).match(files) if manifest else ({}, [])
+    for line in unmatched:
+        print(line, file=sys.stderr)
+    if manifest and (others := [file for file in files if file not in found]):
+        print(f"{manifest} has no row for {others[0]}{f' and {len(others) - 1} more' * (len(others) > 1)}.")
+    return {file: found.get(file, Facts()) for file in files}, bool(unmatched)
 
 
 def add_force(parser: ArgumentParser) -> None:

@@ -75,15 +75,21 @@ class Row:
 
     Attributes:
         others: the cells of the columns that were not asked for, by their headings.
+        headings: those of the asked columns that the table has, as it writes them.
     """
 
     line: int
     cells: Mapping[str, str]
     others: Mapping[str, str]
     numbers: Numbers
+    headings: Mapping[str, str]
 
     def text(self, column: str) -> str:
         return self.cells.get(column, "")
+
+    def value(self, column: str) -> str:
+        """The text, unless it only says that there is none."""
+        return "" if (text := self.text(column)).casefold() in (*_BLANKS, "?", "unknown") else text
 
     def number(self, column: str) -> float | None:
         return self.numbers(self.text(column), f"line {self.line}, {column}")
@@ -96,7 +102,9 @@ def _fold(heading: str) -> str:
 def _places(header: Sequence[str], columns: Mapping[str, Sequence[str]]) -> dict[str, list[int]]:
     """Where each column stands under its best heading. A remark in brackets counts only if it is a unit of length."""
     whole = [_fold(cell) for cell in header]
-    bare = [_fold(re.sub(r"[(\[](?!\s*([mc\u03bc]m|in)\b).*", "", cell, flags=re.IGNORECASE)) for cell in header]
+    bare = [
+        _fold(re.sub(r"[(\[](?!\s*([mc\u03bc]m|in)\b(?!\W?d)).*", "", cell, flags=re.IGNORECASE)) for cell in header
+    ]
     places = {}
     for key, names in columns.items():
         for name, headings in product((key, *names), (whole, bare)):
@@ -129,8 +137,9 @@ def read_table(path: Path, columns: Mapping[str, Sequence[str]], required: Colle
                     asked = {key: cells.pop(place, "") for place, key in keys.items()}
                     lines[reader.line_num] = asked, {header[place]: cell for place, cell in cells.items()}
             numbers = Numbers((cell for asked, _ in lines.values() for cell in asked.values()), separator == ",")
-            return [Row(line, *cells, numbers) for line, cells in lines.items()]
-    raise InputError(f"no line names the columns {', '.join(required)}")
+            headings = {key: header[place] for place, key in keys.items()}
+            return [Row(line, *cells, numbers, headings) for line, cells in lines.items()]
+    raise InputError(f"no line names the column{'s' * (len(required) > 1)} {', '.join(required)}")
 
 
 def write_table(header: Sequence[str], rows: Iterable[Mapping[str, object]], path: Path) -> None:

@@ -10,7 +10,7 @@ from monai_dental.analysis.cephalometry import add_analysis, extent
 from monai_dental.analysis.norms import load_norms
 from monai_dental.anatomy.images import Image, ImageInfo
 from monai_dental.anatomy.landmarks import HEAD_EXTENT_MM, LANDMARK_NAMES
-from monai_dental.anatomy.results import CephResult, forced_warning
+from monai_dental.anatomy.results import CephResult, Placer, forced_warning
 from monai_dental.errors import InputError
 from monai_dental.io.images.in_memory import to_image
 from monai_dental.io.landmarks.annotations import Annotation, annotation_stem, points_annotation
@@ -103,6 +103,9 @@ def _analyzed(
     if unknown := [each.id for each in result.landmarks if each.id not in LANDMARK_NAMES]:
         warnings += (f"No measurement uses these points: {', '.join(unknown)}.",)
     result = replace(result, image=info.calibrated(spacing, ruler), warnings=warnings)
+    result = replace(
+        result, corrected=result.corrected or any(each.placed_by is Placer.PERSON for each in result.landmarks)
+    )
     if seen:
         result = replace(result, image_path=seen.path, picture=seen, sex=result.sex or seen.sex)
         if info.name == seen.info.name:  # A result that was saved without the name stays anonymous.

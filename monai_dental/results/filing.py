@@ -158,9 +158,7 @@ def _landmarks(
     result: CephResult, files: list[Path], edited: list[Path], sources: Sequence[Path], norms: Path | None
 ) -> tuple[Result, list[Path]]:
     given = set(map(os.path.realpath, sources))
-    if not (
-        used := [path for path in edited or filter(_has_a_persons_point, files) if os.path.realpath(path) not in given]
-    ):
+    if not (used := [path for path in edited or filter(_was_corrected, files) if os.path.realpath(path) not in given]):
         return result, []
     stored = read_together(files, result.image if result.image.width else None).result
     image = result.image if result.image.spacing_mm or not stored.image.spacing_mm else stored.image
@@ -172,15 +170,11 @@ def _landmarks(
     merged = replace(
         result, image=image, model=stored.model, landmarks=landmarks, warnings=forced_warning(result.refusal)
     )
-    return add_analysis(
-        replace(merged, patient=result.patient or stored.patient), result.sex or stored.sex, load_norms(norms)
-    ), used
+    corrected = stored.corrected or any(each.placed_by is Placer.PERSON for each in landmarks)
+    merged = replace(merged, patient=result.patient or stored.patient, corrected=corrected)
+    return add_analysis(merged, result.sex or stored.sex, load_norms(norms)), used
 
 
-def _has_a_persons_point(path: Path) -> bool:
+def _was_corrected(path: Path) -> bool:
     result = stored_result(path)
-    return (
-        isinstance(result, CephResult)
-        and bool(result.model)
-        and any(each.placed_by is Placer.PERSON for each in result.landmarks)
-    )
+    return isinstance(result, CephResult) and bool(result.model) and result.corrected

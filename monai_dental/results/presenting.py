@@ -1,7 +1,7 @@
 """What a run's options change in a finished result: whom it names, and which analyses it has."""
 
 from collections.abc import Collection
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from monai_dental.analysis.isbi_classes import BENCHMARK
@@ -31,5 +31,8 @@ class Presentation:
             return replace(
                 result, image=replace(result.image, name=None), image_path=None, picture=picture, patient=None
             )
-        given = {key: value for key, value in asdict(self.patient).items() if value}
-        return replace(result, patient=replace(result.patient or Patient(), **given)) if given else result
+        return replace(result, patient=self.patient.over(result.patient))
+
+    def of(self, patient: Patient) -> "Presentation":
+        """For one image, about which this is known besides."""
+        return replace(self, patient=patient.over(self.patient) or Patient())

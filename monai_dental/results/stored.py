@@ -11,7 +11,7 @@ from pathlib import Path
 
 from monai_dental.analysis.corrected import corrected_landmarks
 from monai_dental.anatomy.images import ImageInfo
-from monai_dental.anatomy.results import CephResult
+from monai_dental.anatomy.results import CephResult, Landmark
 from monai_dental.errors import InputError
 from monai_dental.io.files import reading
 from monai_dental.io.images.files import image_stem, read_image
@@ -79,7 +79,17 @@ def read_together(files: Sequence[Path], image: ImageInfo | None = None) -> Anno
     base = stated[0] if stated else annotations[0].result
     landmarks = reduce(corrected_landmarks, (each.result.landmarks for each in annotations))
     warnings = tuple(dict.fromkeys(warning for each in annotations for warning in each.result.warnings))
-    return Annotation(replace(base, landmarks=landmarks, warnings=warnings))
+    corrected = base.corrected or (bool(base.model and edited) and _lacks_a_point(landmarks, files))
+    return Annotation(replace(base, landmarks=landmarks, warnings=warnings, corrected=corrected))
+
+
+def _lacks_a_point(landmarks: Sequence[Landmark], files: Sequence[Path]) -> bool:
+    """Whether one of the files has a point that a person removed from another."""
+    known = set[str]()
+    for path in files:
+        with suppress(InputError):
+            known |= {each.id for each in read_annotation(path).result.landmarks}
+    return not known <= {each.id for each in landmarks}
 
 
 def _written_stem(path: Path) -> Path:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from monai_dental.anatomy.patients import Patient
 from monai_dental.anatomy.results import Result
 from monai_dental.io.files import find_files
 from monai_dental.io.results.ledger import Ledger
@@ -16,18 +17,20 @@ from monai_dental.tasks.ceph import HEADINGS
 from monai_dental.tasks.task import Row
 
 SUMMARY = re.compile(r"summary(\.new\d*)?\.csv")
+_LAST = ("patient", "date", "corrected")
 
 
 def summary_rows(name: str, result: Result) -> list[Row]:
     """One row for a cephalogram; one row a tooth for an occlusal image."""
-    return [
-        {"file": name, "warnings": " ".join(result.warnings), **row} for row in task_of(result).summary_rows(result)
-    ]
+    patient = result.patient or Patient()
+    last = dict(zip(_LAST, (patient.name or patient.id, patient.date, result.corrected), strict=True))
+    rows = task_of(result).summary_rows(result)
+    return [{"file": name, "warnings": " ".join(result.warnings), **row, **last} for row in rows]
 
 
 def write_summary(rows: Sequence[Row], path: Path) -> None:
-    """Write the rows with the columns that any of them has: measurements in their table's order, warnings last."""
-    order = {heading: index for index, heading in enumerate([*HEADINGS.values(), "doubtful", "warnings"])}
+    """Write the rows with the columns that any of them has: measurements in their table's order, then the rest."""
+    order = {heading: index for index, heading in enumerate([*HEADINGS.values(), "doubtful", "warnings", *_LAST])}
     header = sorted(dict.fromkeys(key for row in rows for key in row), key=lambda key: order.get(key, -1))
     write_table(header, rows, path)
 
@@ -41,11 +44,18 @@ def _unedited(stem: Path) -> Iterator[Path]:
     if not (path := Path(f"{stem}.csv")).is_file():
         return
 
+    table = csv.DictReader(path.read_text("utf-8-sig", "replace").splitlines())
+    rows, unread = list(table), {"file", *_LAST} - set(_LAST).intersection(table.fieldnames or ())  # 0.1.0 lacks them.
+
     def cells(row: dict) -> frozenset:
-        return frozenset((key, str(value)) for key, value in row.items() if key != "file" and value not in (None, ""))
+        return frozenset(
+            (key, str(value)) for key, value in row.items() if key not in unread and value not in (None, "")
+        )
 
     results = filter(None, map(stored_result, find_files(stem.parent, is_result)))
-    known = {cells(row) for result in results for row in summary_rows("", result)}
-    rows = list(csv.DictReader(path.read_text("utf-8-sig", "replace").splitlines()))
+    # A result may have been corrected since the summary was written.
+    known = {
+        cells(row | then) for each in results for row in summary_rows("", each) for then in ({}, {"corrected": False})
+    }
     if rows and all(cells(row) in known for row in rows):
         yield path

@@ -12,6 +12,7 @@ import PIL.Image
 import pytest
 
 from monai_dental import CephModel, InputError, TeethModel, analyze, read_result, save
+from monai_dental.io.dicom.source import wrap_image
 from monai_dental.io.files import file_digest, find_files
 from monai_dental.io.images.files import read_image
 from monai_dental.io.results.ledger import FOLDER
@@ -127,6 +128,7 @@ def test_a_correction_survives_and_outranks_the_model(name, history, clinic, com
         assert (after["A"].x, after["A"].radius95) == (pytest.approx(before["A"].x + 20), None)
         assert [id_ for id_, each in after.items() if each.placed_by == "person"] == ["A"]
         assert all(after[id_] == each for id_, each in before.items() if id_ != "A")
+        assert [row["corrected"] for row in now.values()] == ["True", "False"]
     assert len(names(results)) == 7 + (name == "a.json")
 
 
@@ -146,6 +148,41 @@ def test_corrections_in_two_files_and_a_removed_point_all_count(clinic, command)
     assert {file: row["sex"] for file, row in table(results / "summary.csv").items()} == dict.fromkeys(
         ("a.jpg", "b.jpg"), "female"
     )
+
+
+@pytest.mark.parametrize("name", ["a.mrk.json", "a.json"])
+def test_removing_a_point_is_a_correction(name, clinic, command):
+    films, results = clinic
+    content = json.loads((results / name).read_text())
+    del (content["markups"][0]["controlPoints"] if "markups" in content else content["landmarks"])[9]
+    (results / name).write_text(json.dumps(content))
+    for arguments in (("analyze", results, "--formats", "json,csv"), ("ceph", films, "-o", results, *QUICK)) * 2:
+        assert command(*arguments)[0] == 0
+        assert [row["corrected"] for row in table(results / "summary.csv").values()] == ["True", "False"]
+
+
+def test_a_manifest_gives_each_film_its_own_facts(films, command, tmp_path):
+    dataset = wrap_image(films / "a.jpg", (0.21, 0.21), patient_id="P-17", patient_name="Bo^Li")
+    dataset.update({"PatientSex": "M", "StudyDate": "20260201"})
+    dataset.save_as(tmp_path / "c.dcm", enforce_file_format=True)
+    (manifest := tmp_path / "list.csv").write_text(
+        "File;Patient;Date;Birth date;Sex;Spacing\na.jpg;=Ana;25.04.2026;;F;0,19\nc;;;03.04.2012;;\nd.jpg;Cy\n"
+    )
+    arguments = ("ceph", films, tmp_path / "c.dcm", "--manifest", manifest, "--formats", "json,csv", "-o")
+    status, output, errors = command(*arguments, tmp_path / "out")
+    assert (status, errors) == (1, f"{manifest}: line 4: there is no image 'd.jpg'\n")
+    assert f"has no row for {films / 'b.jpg'}." in output
+    rows = table(tmp_path / "out" / "summary.csv").values()
+    assert [[row["sex"], row["spacing_x_mm"], *list(row.values())[-3:]] for row in rows] == [
+        ["female", "0.19", "'=Ana", "2026-04-25", "False"],
+        ["", "", "", "", "False"],
+        ["male", "0.21", "Bo Li", "2026-02-01", "False"],
+    ]
+    assert read_result(tmp_path / "out" / "c.json").patient.birth_date == "2012-04-03"
+
+    manifest.write_text("file,date\na.jpg,03/04/2026\n")
+    status, _, errors = command(*arguments, tmp_path / "none")
+    assert (status, "line 2 (a.jpg), date" in errors, (tmp_path / "none").exists()) == (2, True, False)
 
 
 def test_a_markups_file_carries_the_models_doubts_by_itself(clinic, tmp_path):
@@ -235,7 +272,8 @@ def test_a_typed_table_is_followed_there_and_back(command, tmp_path):
 
 
 def test_a_corrected_mask_is_kept_and_used(command, arch, tmp_path):
-    arguments = ("teeth", arch, "-o", tmp_path, "--formats", "json,mask,nrrd,csv")
+    (manifest := tmp_path / "list.csv").write_text(f"file,patient,mirrored,jaw\n{arch.name},Ana,yes,upper\n")
+    arguments = ("teeth", arch, "-o", tmp_path, "--formats", "json,mask,nrrd,csv", "--manifest", manifest)
     assert command(*arguments)[0] == 0
     path, before = tmp_path / f"{arch.stem}.mask.png", read_result(tmp_path / f"{arch.stem}.json")
     write_mask(mask := np.where(read_mask(path) == 17, 18, read_mask(path)).astype(np.uint8), path)
@@ -243,6 +281,7 @@ def test_a_corrected_mask_is_kept_and_used(command, arch, tmp_path):
     after = read_result(tmp_path / f"{arch.stem}.json")
     assert np.array_equal(read_mask(path), mask)
     assert [tooth.fdi for tooth in after.teeth if tooth not in before.teeth] == [18]
+    assert (before.corrected, after.corrected, after.mirrored, after.patient.name) == (False, True, True, "Ana")
 
 
 def test_save_replaces_its_own_files_and_no_others(clinic, tmp_path):

@@ -66,14 +66,17 @@ def parse_result(content: dict[str, Any]) -> Result:
     model = _build(ModelInfo, content["model"]) if content.get("model") else None
     common: dict[str, Any] = {name: content.get(name) for name in ("uncertainty", "refusal")}
     common["patient"] = _build(Patient, content["patient"]) if content.get("patient") else None
+    common["corrected"] = content.get("corrected") is True
     if "teeth" in content:
         teeth = tuple(_build(Tooth, tooth) for tooth in content["teeth"])
         view = Jaw(content["jaw"]), content["mirrored"], content["quarter_turns"]
         return TeethResult(image, _build(ModelInfo, content["model"]), *view, teeth, warnings, **common)
+    landmarks = tuple(_landmark(each) for each in content["landmarks"] if (each["x"], each["y"]) != (None, None))
+    common["corrected"] |= any(each.placed_by is Placer.PERSON for each in landmarks)
     return CephResult(
         image,
         model,
-        tuple(_landmark(each) for each in content["landmarks"] if (each["x"], each["y"]) != (None, None)),
+        landmarks,
         tuple(_build(Measurement, each | {"unit": Unit(each["unit"])}) for each in content.get("measurements") or ()),
         tuple(
             _build(Analysis, {**each, "comparisons": [_build(Comparison, row) for row in each["comparisons"]]})

@@ -1,0 +1,169 @@
+"""A table that gives each image its own patient, date, sex, spacing and view."""
+
+import os
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from monai_dental.anatomy.patients import Patient, Sex
+from monai_dental.anatomy.teeth import Jaw
+from monai_dental.errors import InputError
+from monai_dental.io.dates import Dates
+from monai_dental.io.files import reading
+from monai_dental.io.images.files import image_stem
+from monai_dental.io.tables import Row, read_table
+
+_SPACINGS = ("spacing", "pixel spacing", "pixel size")
+_COLUMNS = {
+    "file": ("file name", "image", "path"),
+    "patient": ("patient name", "name"),
+    "patient_id": (),
+    "date": ("image date", "visit date", "study date", "date taken"),
+    "birth_date": ("date of birth", "dob", "born", "birthday"),
+    "sex": ("gender",),
+    "spacing": (
+        *(f"{name} {unit}" for name in _SPACINGS for unit in ("", "mm", "mm/px", "mm/pixel", "mm per pixel")),
+        *("mm per pixel", "mm/px"),
+    ),
+    "mirrored": ("mirror",),
+    "jaw": ("arch",),
+}
+_WORDS: dict[str, dict[Any, str]] = {
+    "sex": {Sex.FEMALE: "female f woman girl w", Sex.MALE: "male m man boy", None: "other o u x"},
+    "mirrored": {True: "yes y true t 1 1.0 x \N{CHECK MARK} mirrored", False: "no n false f 0 0.0"},
+    "jaw": {Jaw.UPPER: "upper u maxilla maxillary", Jaw.LOWER: "lower l mandible mandibular", None: "auto"},
+}
+_MOST_MM = 5
+
+
+@dataclass(frozen=True)
+class Facts:
+    """What is said about one image. What is None was not said."""
+
+    patient: Patient = field(default_factory=Patient)
+    sex: Sex | None = None
+    spacing: tuple[float, float] | None = None
+    mirrored: bool | None = None
+    jaw: Jaw | None = None
+
+    def over(self, options: Mapping[str, Any]) -> dict[str, Any]:
+        """A model's arguments for all images, with this image's own in their place."""
+        own = {name: value for name in options if (value := getattr(self, name, None)) is not None}
+        return {**options, **({"ruler": None} if "spacing" in own and "ruler" in options else {}), **own}
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """``rows`` has each row's line, the file as it is written there, and its facts."""
+
+    path: Path
+    rows: tuple[tuple[int, str, Facts], ...]
+
+    def match(self, files: Iterable[Path]) -> tuple[dict[Path, Facts], list[str]]:
+        """The facts for those of the files that have a row, and a message for each row that names no file.
+
+        A row names a file by its path from the manifest's folder, or by as much of the path's end as tells it from the
+        others. Letter case, the kind of slash and the suffix do not matter. A row for an existing file that is not
+        among these is passed over. Raises ``InputError`` if a row fits several files, or two rows disagree.
+        """
+        files = list(files)
+        index = _Index(files)
+        folders = {Path(), self.path.parent, *{file.parent for file in files[:1]}}
+        found: dict[Path, tuple[int, Facts]] = {}
+        unmatched = []
+        for line, name, facts in self.rows:
+            place = name.replace("\\", "/")
+            fitting = index.exactly(self.path.parent / place) if name else []
+            # A path that leads to another image does not mean one of these, however alike their ends are.
+            if name and not fitting and not os.path.isfile(self.path.parent / place):  # noqa: PTH113
+                fitting = index.ending_with(place)
+            if len(fitting) > 1:
+                choice = f"{name!r} could be {fitting[0]} or {fitting[1]}"
+                raise InputError(f"line {line}: {choice}; give more of its path", self.path)
+            if fitting and (earlier := found.setdefault(fitting[0], (line, facts)))[1] != facts:
+                raise InputError(f"lines {earlier[0]} and {line} both name {name!r}, and disagree", self.path)
+            if not fitting and not any(os.path.isfile(folder / place) for folder in folders):  # noqa: PTH113
+                cause = f"there is no image {name!r}" if name else "the row names no file"
+                unmatched.append(f"{self.path}: line {line}: {cause}")
+        return {file: facts for file, (_, facts) in found.items()}, unmatched
+
+
+def _parts(path: str | Path) -> tuple[str, ...]:
+    text = unicodedata.normalize("NFKC", str(path)).casefold()
+    return tuple(part for part in re.split(r"[\\/]", text) if part not in ("", ".", ".."))
+
+
+class _Index:
+    """Files by each end of their paths, with the suffix and without."""
+
+    def __init__(self, files: Collection[Path]) -> None:
+        self._whole = {os.path.abspath(file): file for file in files}  # noqa: PTH100
+        self._ends: dict[tuple[str, ...], list[Path]] = defaultdict(list)
+        for whole, file in self._whole.items():
+            parts = _parts(whole)
+            for name in {parts[-1], *_parts(image_stem(file))}:
+                for start in range(len(parts)):
+                    self._ends[*parts[start:-1], name].append(file)
+
+    def exactly(self, path: Path) -> list[Path]:
+        whole = os.path.abspath(path)  # noqa: PTH100
+        return [self._whole[whole]] if whole in self._whole else self._ends.get(_parts(whole), [])
+
+    def ending_with(self, place: str) -> list[Path]:
+        """A full path may be from before the folder was moved, so its own folder and its name are enough."""
+        parts = _parts(place)
+        starts = range(max(1, len(parts) - 1) if re.match(r"/|[A-Za-z]:/", place) else 1)
+        return next(filter(None, (self._ends.get(parts[start:]) for start in starts)), [])
+
+
+def read_manifest(path: Path) -> Manifest:
+    """Raises ``InputError`` for a cell that cannot be read, or could mean two things."""
+    with reading(path, "a manifest"):
+        if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
+            raise InputError("save the sheet as CSV, and give that")
+        rows = read_table(path, _COLUMNS, ("file",))
+        if rows and len(rows[0].headings) == 1:
+            raise InputError(f"it has none of the columns {', '.join(list(_COLUMNS)[1:])}")
+        dates = Dates(row.text(column) for row in rows for column in ("date", "birth_date"))
+        return Manifest(path, tuple((row.line, row.text("file").strip('"'), _facts(row, dates)) for row in rows))
+
+
+def _facts(row: Row, dates: Dates) -> Facts:
+    born, taken = (
+        dates(text, row.headings[column], _where(row, column)) if (text := row.value(column)) else None
+        for column in ("birth_date", "date")
+    )
+    if born and taken and taken < born:
+        raise InputError(f"{_where(row, 'date')}: {taken} is before the birth date, {born}")
+    name, id_ = (" ".join(row.text(column).split()).strip("-") or None for column in ("patient", "patient_id"))
+    sex, mirrored, jaw = (_word(row, column) for column in ("sex", "mirrored", "jaw"))
+    return Facts(Patient(name, id_, born, taken), sex, _spacing(row), mirrored, jaw)
+
+
+def _where(row: Row, column: str) -> str:
+    return f"line {row.line} ({row.text('file')[:80] or 'no file'}), {column}"
+
+
+def _word(row: Row, column: str) -> Any:
+    meanings = {word: meaning for meaning, words in _WORDS[column].items() for word in words.split()}
+    if (text := row.value(column)) and text.casefold() not in meanings:
+        usual = " or ".join(words.split()[0] for meaning, words in _WORDS[column].items() if meaning is not None)
+        raise InputError(f"{_where(row, column)}: {text[:40]!r} is not {usual}")
+    return meanings.get(text.casefold())
+
+
+def _spacing(row: Row) -> tuple[float, float] | None:
+    if not (text := row.value("spacing")):
+        return None
+    bare = re.sub(r"mm(\s*(/|per)\s*(px|pixel))?", "", text.casefold())
+    steps = [row.numbers(part, _where(row, "spacing")) or 0 for part in re.split(r"[x\\\u00d7]", bare, maxsplit=2)]
+    if len(steps) > 2 or not all(0 < step <= _MOST_MM for step in steps):
+        raise InputError(
+            f"{_where(row, 'spacing')}: {text[:40]!r} is not mm per pixel, above 0 and at most {_MOST_MM}, "
+            "as 0.1 or 0.1x0.2"
+        )
+    return steps[0], steps[-1]

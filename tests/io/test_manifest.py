@@ -1,0 +1,121 @@
+from pathlib import Path
+
+import pytest
+
+from monai_dental import InputError
+from monai_dental.anatomy.patients import Patient
+from monai_dental.io.manifest import Facts, read_manifest
+
+ANA = Facts(Patient("Ana Núñez", None, "2012-06-02", "2026-04-25"), "female", (0.125, 0.125), True, "upper")
+
+
+@pytest.fixture
+def manifest(tmp_path):
+    def read(text, encoding="utf-8"):
+        (tmp_path / "list.csv").write_bytes(text.encode(encoding))
+        return read_manifest(tmp_path / "list.csv")
+
+    return read
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "file,patient,date,birth_date,sex,spacing,mirrored,jaw\n"
+        "a.jpg,Ana Núñez,2026-04-25,2012-06-02,female,0.125,yes,upper",
+        "Our patients;;\r\n\r\nJaw;Mirror;Pixel size (mm);Gender;DOB;Date;Patient Name;File name;Notes\r\n;;;\r\n"
+        "Maxilla;X;0,125;F;02.06.2012;25.04.2026 09:30; Ana  Núñez ;a.jpg;late\r\n",
+        "FILE\tNAME\tDate (mm/dd/yyyy)\tBorn\tSEX\tSPACING\tMIRRORED\tJAW\n"
+        "a.jpg\tAna Núñez\t4/25/2026\tJune 2nd, 2012\tf\t0.125 mm x 0.125 mm\tTRUE\tU\n",
+    ],
+)
+def test_a_table_as_people_save_it(text, encoding, manifest):
+    assert [row[1:] for row in manifest(text, encoding).rows] == [("a.jpg", ANA)]
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "2026/4/3",
+        "20260403",
+        "3 Apr 2026",
+        "03-APR-2026",
+        "Friday, April 3, 2026",
+        "2026-04-03T10:00:00Z",
+        "2026年4月3日",
+    ],
+)
+def test_a_date_that_can_mean_one_day(cell, manifest):
+    assert manifest(f'file,date\na,"{cell}"').rows[0][2].patient.date == "2026-04-03"
+
+
+@pytest.mark.parametrize(
+    ("heading", "other", "expected"),
+    [
+        ("date", "25/04/2026", "2026-04-03"),
+        ("date", "4/25/2026", "2026-03-04"),
+        ("Date (DD.MM.YYYY)", "", "2026-04-03"),
+        ("date (mm/dd/yyyy)", "n/a", "2026-03-04"),
+    ],
+)
+def test_the_heading_or_another_date_settles_the_order(heading, other, expected, manifest):
+    assert manifest(f"file,{heading}\na,03/04/2026\nb,{other}").rows[0][2].patient.date == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("file,date\na,2026-04-25\n\nb,03/04/2026", r"line 4 \(b\), date: .* could be 2026-03-04 or 2026-04-03"),
+        ("file,date\na,25/04/2026\nb,04/25/2026\nc,03/04/2026", "line 4 .* could be"),
+        ("file,date\na,25/04/26", "line 2 .* whole year"),
+        ("file,date\na,2026-02-30", "line 2 .* not a date"),
+        ("file,date\na,46115", "line 2 .* not a date"),
+        ("file,date,born\na,2012-01-01,2026-01-01", "line 2 .* before the birth date"),
+        ("file,sex\na,2", "line 2 .* not female or male"),
+        ("file,mirrored\na,perhaps", "line 2 .* not yes or no"),
+        ("file,spacing\na,100", "line 2 .* not mm per pixel"),
+        ("file,spacing\na,0.1x", "line 2 .* not mm per pixel"),
+        ("patient,date\nAna,2026-01-01", "no line names the column file"),
+        ("file,Geschlecht\na,w", "none of the columns"),
+    ],
+)
+def test_what_cannot_be_read_is_named(text, message, manifest):
+    with pytest.raises(InputError, match=rf"list\.csv: .*{message}"):
+        manifest(text)
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["ana/2025/Ceph.JPG", "./ANA/2025/ceph.jpg", "2025\\ceph", "D:\\Old\\2025\\Ceph.JPG", "{}/ana/2025/Ceph.JPG"],
+)
+def test_a_row_finds_its_file(name, manifest, tmp_path):
+    files = [tmp_path / "ana" / year / "Ceph.JPG" for year in ("2025", "2026")]
+    assert manifest(f"file,sex\n{name.format(tmp_path)},f").match(files) == ({files[0]: Facts(sex="female")}, [])
+
+
+def test_a_row_that_fits_no_file_or_several_is_named(manifest, tmp_path):
+    files = [tmp_path / "ana" / "a.jpg", tmp_path / "bo" / "a.jpg"]
+    (tmp_path / "photo.jpg").touch()
+    found, unmatched = manifest("file,sex\nphoto.jpg,f\ntypo.jpg,f\n,m\ncy/a.jpg,m\nbo/a,m\nbo/a.jpg,M").match(files)
+    assert found == {files[1]: Facts(sex="male")}
+    assert [line.split(": ", 1)[1] for line in unmatched] == [
+        "line 3: there is no image 'typo.jpg'",
+        "line 4: the row names no file",
+        "line 5: there is no image 'cy/a.jpg'",
+    ]
+    with pytest.raises(InputError, match=r"line 2: 'a\.jpg' could be"):
+        manifest("file,sex\na.jpg,f").match(files)
+    with pytest.raises(InputError, match="lines 2 and 3"):
+        manifest("file,sex\nbo/a.jpg,f\nbo/a,m").match(files)
+
+
+def test_a_row_for_another_patients_namesake_is_not_taken(manifest, tmp_path):
+    (tmp_path / "ceph.jpg").touch()
+    assert manifest("file,sex\nceph.jpg,f").match([Path(tmp_path, "bo", "ceph.jpg")]) == ({}, [])
+
+
+def test_a_files_own_facts_take_precedence():
+    options = {"spacing": None, "ruler": (0, 0, 1, 1, 1), "sex": "f", "mirrored": True, "force": True}
+    own = Facts(spacing=(0.1, 0.1), mirrored=False, jaw="upper").over(options)
+    assert own == options | {"spacing": (0.1, 0.1), "ruler": None, "mirrored": False}
