@@ -121,3 +121,12 @@ def test_a_metaimage_header_cannot_lead_elsewhere(tmp_path):
     (tmp_path / "x.mhd").write_text("NDims = 2\nDimSize = 9 9\nElementType = MET_UCHAR\nElementDataFile = ../y.raw\n")
     with pytest.raises(InputError, match="beside it"):
         read_image(tmp_path / "x.mhd")
+
+
+@pytest.mark.parametrize(("kind", "name"), [(np.uint8, "MET_UCHAR"), (np.uint16, "MET_USHORT")])
+def test_a_metaimage_in_colour(kind, name, tmp_path):
+    colours = np.zeros((12, 18, 3), kind)
+    colours[:6, :, 0] = colours[:, :9, 2] = np.iinfo(kind).max
+    header = f"NDims = 2\nDimSize = 18 12\nElementNumberOfChannels = 3\nElementType = {name}\n"
+    (tmp_path / "a.mha").write_bytes(f"{header}ElementDataFile = LOCAL\n".encode() + colours.tobytes())
+    assert np.array_equal(read_image(tmp_path / "a.mha").pixels, 255 * (colours > 0))

@@ -3,6 +3,7 @@
 import os
 import re
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -30,14 +31,26 @@ def header_and_pixels(path: Path) -> list[Path]:
     return [path, path.with_name(name)]
 
 
-def read_metaimage(path: Path) -> Image:
-    """Read the array with its first axis as x. The file's directions place the image, and do not turn it."""
-    axes = plane_axes([int(each) for each in _field(path, "DimSize").split()])  # Before ITK, which is slow to load.
+def itk_image(path: Path) -> Any:
     header_and_pixels(path)
 
     import itk
 
-    image = itk.imread(str(path), imageio=itk.MetaImageIO.New())
+    header = itk.MetaImageIO.New(FileName=str(path))
+    header.ReadImageInformation()
+    # For several channels, ITK would choose a pixel type that its Python package lacks.
+    component = itk.UC if header.GetComponentSize() == 1 else itk.F
+    pixel_type = itk.VariableLengthVector[component] if header.GetNumberOfComponents() > 1 else None
+    return itk.imread(str(path), pixel_type, imageio=itk.MetaImageIO.New())
+
+
+def read_metaimage(path: Path) -> Image:
+    """Read the array with its first axis as x. The file's directions place the image, and do not turn it."""
+    axes = plane_axes([int(each) for each in _field(path, "DimSize").split()])  # Before ITK, which is slow to load.
+    image = itk_image(path)
+
+    import itk
+
     values, count = itk.array_from_image(image), image.GetImageDimension()
     values = values.transpose(*reversed(range(count)), *range(count, values.ndim))
     steps = (itk.array_from_matrix(image.GetDirection()) * np.array(image.GetSpacing())).T
