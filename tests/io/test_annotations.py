@@ -48,6 +48,7 @@ def test_tables_as_people_save_them(text, encoding, tmp_path):
         ("id,x,y\nS,1,\n", "line 2 needs"),
         ("id,x,y\nS,1,1\nsella,2,2\n", "more than once"),
         ("id,x,y\n0,1,1\n1,2,2\n", "numbered 0"),
+        ("id,name,x,y\n1,A,5,6\n2,Nasion,7,8\nTotal,,12,14\n", "line 4 needs a landmark"),
         ("a,b\n1,2\n", "no line names the columns"),
     ],
 )

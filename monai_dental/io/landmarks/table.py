@@ -23,7 +23,7 @@ def _labels(rows: Sequence[Row]) -> list[str]:
     columns = {"id": [row.text("id") for row in rows]}
     for heading in dict.fromkeys(heading for row in rows for heading in row.others):
         labels = [row.others.get(heading, "") for row in rows]
-        if len(set(labels) - {""}) == len(labels):
+        if len(set(filter(None, labels))) == sum(map(bool, labels)):
             columns[heading.strip().casefold()] = labels
 
     def merit(heading: str) -> tuple[int, bool]:
