@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from monai_dental.results.analyzing import analyze
     from monai_dental.results.saving import save
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "CephModel",
     "CephResult",

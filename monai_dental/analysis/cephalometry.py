@@ -5,15 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from monai_dental.analysis.intervals import interval, landmark_samples
 from monai_dental.analysis.isbi_classes import BANDS, BENCHMARK, isbi_class
-from monai_dental.analysis.measurements import FORMULAS, faces_left, measure, with_midpoints
+from monai_dental.analysis.measurements import FORMULAS, measure, with_midpoints
 from monai_dental.analysis.norms import Norm, compare, load_norms, parse_sex
 from monai_dental.analysis.summary import summarise
-from monai_dental.anatomy.landmarks import HEAD_EXTENT_MM
-from monai_dental.anatomy.results import Analysis, CephResult, Comparison, Interval, Measurement
+from monai_dental.anatomy.landmarks import HEAD_EXTENT_MM, face_extent
+from monai_dental.anatomy.results import Analysis, CephResult, Comparison, Measurement
 
-_SAMPLES = 2000
-_RADIUS95_IN_SIGMAS = 2.448  # Of a round Gaussian in the plane.
 #: Degrees that no head exceeds, with a wide margin for syndromes.
 _POSSIBLE = {
     **{"SNA": (55, 115), "SNB": (50, 115), "ANB": (-25, 25), "SN-GoGn": (0.5, 75), "FMA": (-10, 70)},
@@ -23,40 +22,15 @@ _POSSIBLE = {
 }
 
 
-def _samples(result: CephResult) -> dict[str, np.ndarray]:
-    """Each landmark in the formulas' frame: its position first, then draws from its uncertainty."""
-    width, height = result.image.pixel_shape
-    points = {each.id: complex(each.x * width, each.y * height) for each in result.landmarks}
-    if faces_left(points):
-        points = {id_: -point.conjugate() for id_, point in points.items()}
-    samples = {}
-    for each in result.landmarks:
-        # Seeded by the id, so that neither the order of the landmarks nor their number changes an interval.
-        noise = np.random.default_rng(list(each.id.encode(errors="replace"))).normal(size=(_SAMPLES, 2)) @ [1, 1j]
-        sigma = (each.radius95 or 0) * min(width, height) / _RADIUS95_IN_SIGMAS
-        samples[each.id] = points[each.id] + sigma * np.append(0, noise)
-    return samples
-
-
 def extent(result: CephResult) -> float:
-    """The longer side of the landmarks' bounding box, in the unit of ``pixel_shape``."""
-    return float((np.ptp([(each.x, each.y) for each in result.landmarks], axis=0) * result.image.pixel_shape).max())
-
-
-def _interval(values: np.ndarray, unit: str) -> Interval:
-    """The range around the first value that holds 95 % of the others."""
-    deviations = (values - values[0] + 180) % 360 - 180 if unit == "deg" else values - values[0]
-    low, middle, high = np.nanpercentile(deviations, [2.5, 50, 97.5])
-    # Under very wide radii an angle folds over at 0 or 180 degrees, and its draws no longer surround its value.
-    if not low <= 0 <= high or abs(middle) > (high - low) / 4:
-        high = np.nanpercentile(np.abs(deviations), 95)
-        low = -high
-    return values[0] + low, values[0] + high
+    """The ``face_extent``, in the unit of ``pixel_shape``."""
+    points = np.multiply([(each.x, each.y) for each in result.landmarks], result.image.pixel_shape)
+    return face_extent((each.id for each in result.landmarks), points)
 
 
 def add_analysis(result: CephResult, sex: str | None = None, norms: Sequence[Norm] | None = None) -> CephResult:
     """Work out the measurements, analyses and warnings that follow from a result's landmarks."""
-    sex, samples, warnings = parse_sex(sex), _samples(result), list(result.warnings)
+    sex, samples, warnings = parse_sex(sex), landmark_samples(result), list(result.warnings)
     measurements = []
     for id_, values in measure(samples).items():
         formula = FORMULAS[id_]
@@ -64,10 +38,10 @@ def add_analysis(result: CephResult, sex: str | None = None, norms: Sequence[Nor
             warnings.append(f"{formula.name} is left out, because two of its landmarks coincide.")
         elif formula.unit != "mm" or result.image.spacing_mm:
             digits = 4 if formula.unit == "ratio" else 2
-            value, low, high = (round(float(v), digits) + 0 for v in (values[0], *_interval(values, formula.unit)))
+            value, low, high = (round(float(v), digits) + 0 for v in (values[0], *interval(id_, values)))
             name = formula.name + formula.remark(with_midpoints(samples))
-            interval = (low, high) if low < high else None
-            measurements.append(Measurement(id_, name, value, formula.unit, interval, isbi_class(id_, value)))
+            bounds = (low, high) if low < high else None
+            measurements.append(Measurement(id_, name, value, formula.unit, bounds, isbi_class(id_, value)))
 
     found = {each.id: each.value for each in measurements}
     if impossible := [id_ for id_, (low, high) in _POSSIBLE.items() if not low <= found.get(id_, low) <= high]:
@@ -88,6 +62,8 @@ def add_analysis(result: CephResult, sex: str | None = None, norms: Sequence[Nor
         warnings.append(
             f"At this spacing the face spans {extent(result):.0f} mm, which is unlikely. Check the calibration."
         )
+    if outside := [id_ for id_ in result.outside if id_ not in samples]:
+        warnings.append(f"Left out as outside the film, with the measurements that need them: {', '.join(outside)}.")
     doubtful = [each.id for each in result.landmarks if each.doubtful]
     if len(doubtful) > len(result.landmarks) / 2:
         warnings.insert(0, "Most landmarks are doubtful. Check every one before relying on anything here.")

@@ -3,6 +3,9 @@
 import re
 from collections.abc import Iterable
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from monai_dental.errors import InputError
 
 LANDMARK_NAMES = {
@@ -70,7 +73,7 @@ LANDMARK_SETS: dict[str, tuple[str, ...]] = {
     "cl2023": CL2023_LANDMARKS,
 }
 
-#: The usual length of the longer side of the landmarks' bounding box, about nasion to menton.
+#: The usual ``face_extent``, about nasion to menton.
 HEAD_EXTENT_MM = 110.0
 
 _NUMBER = re.compile(r"(?:lm?[ _-]?|f(?:_\d+)?-)?(\d{1,4})", re.IGNORECASE)
@@ -88,6 +91,12 @@ _OTHER_SPELLINGS = {
     "Subspinale": "A",
     "Supramentale": "B",
 }
+
+
+def face_extent(ids: Iterable[str], points: ArrayLike) -> float:
+    """The longer side of the bounding box of the points (K, 2). Where there are enough, only ISBI's count."""
+    usual = np.isin(list(ids), ISBI_LANDMARKS)
+    return float(np.ptp(np.asarray(points)[usual if usual.sum() > 9 else ...], axis=0).max())
 
 
 def _fold(label: str) -> str:

@@ -147,6 +147,7 @@ class CephResult:
         refusal: why the image would have been refused, if the result was forced.
         picture: the image itself, from which reports are drawn. It is not saved.
         corrected: whether a person moved, added or removed a point of the model's result.
+        outside: the ids of the landmarks that the model left out, since they lie outside the film.
     """
 
     image: ImageInfo
@@ -164,6 +165,7 @@ class CephResult:
     patient: Patient | None = field(default=None, compare=False)
     summary: tuple[Conclusion, ...] = field(default=(), compare=False)
     corrected: bool = field(default=False, compare=False)
+    outside: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

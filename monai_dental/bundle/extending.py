@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import torch
+from monai.bundle import ConfigParser
 
 from monai_dental.errors import InputError
 
@@ -26,7 +27,10 @@ def anchored_landmarks(old: Config, landmarks: list[str]) -> list[int]:
 
 
 def carried_over(weights: Mapping[str, torch.Tensor], old: Config, new: Config) -> dict[str, torch.Tensor]:
-    """Each known landmark keeps its rows, at its new place. A new one's queries start near the mean of the others."""
+    """Each known landmark keeps its rows, at its new place.
+
+    A new one's queries start near the mean of the others, its heatmap starts flat, and a new fused map starts silent.
+    """
     weights = {name: tensor for name, tensor in weights.items() if not name.startswith("anchors.")}
     generator = torch.Generator().manual_seed(0)
     for name in [name for name in _QUERIES if name in weights]:
@@ -35,8 +39,12 @@ def carried_over(weights: Mapping[str, torch.Tensor], old: Config, new: Config) 
         fresh = rows.mean(0) + 0.3 * rows.std() * torch.randn(len(new["landmarks"]), rows.shape[1], generator=generator)
         weights[name] = torch.stack([known.get(id_, row) for id_, row in zip(new["landmarks"], fresh, strict=True)])
     if "dense_head.weight" in weights:
-        kept = [_with_heatmaps(old).index(id_) for id_ in _with_heatmaps(new)]
-        weights |= {name: weights[name][kept] for name in ("dense_head.weight", "dense_head.bias")}
-        if anchored := new["network_def"].get("anchored"):  # Training fits these before its first step.
-            weights["anchors.weights"] = torch.zeros(len(anchored), len(kept), 2)
-    return weights
+        for name in ("dense_head.weight", "dense_head.bias"):
+            known = dict(zip(_with_heatmaps(old), weights[name], strict=True))
+            weights[name] = torch.stack([known.get(id_, 0 * weights[name][0]) for id_ in _with_heatmaps(new)])
+    with torch.random.fork_rng([]):
+        torch.manual_seed(0)
+        untrained = ConfigParser({**new, "download_weights": False}).get_parsed_content("network_def").state_dict()
+    if "fusion.weights" in untrained:
+        untrained["fusion.weights"].zero_()
+    return {name: tensor for name, tensor in untrained.items() if name.startswith(("anchors.", "fusion."))} | weights

@@ -28,6 +28,12 @@ def find_bundle(task: str, bundle: str | PathLike[str] | None = None) -> Path:
     return root
 
 
+def bundle_of(weights: str | PathLike[str]) -> Path | None:
+    """The bundle in whose ``models`` a file lies, if any."""
+    root = Path(weights).resolve().parent.parent
+    return root if (root / "configs" / "metadata.json").is_file() else None
+
+
 def read_config(root: Path, name: str) -> dict:
     path = root / "configs" / f"{name}.json"
     with reading(path, "a config"):

@@ -14,7 +14,7 @@ from monai.utils import ensure_tuple
 
 from monai_dental import ranks
 from monai_dental.bundle.extending import anchored_landmarks, carried_over
-from monai_dental.bundle.locate import choose_device, find_bundle, read_config, write_config
+from monai_dental.bundle.locate import bundle_of, choose_device, find_bundle, read_config, write_config
 from monai_dental.bundle.writing import CREATED, create_bundle, figures, finish_bundle
 from monai_dental.errors import InputError, unwrapped_errors
 from monai_dental.io.files import reading
@@ -104,12 +104,14 @@ def _prepare(
     changes = {key: value for name in overlays for key, value in read_config(source, name).items()}
     weights = source / "models" / "model.pt" if fine_tune else settings.get("initial_weights")
     create_bundle(source, root, _training_config(source, changes, settings), weights)
-    return {"resume": False} | ({"initial_weights": str(_initial_weights(source, root))} if fine_tune else {})
+    return {"resume": False} | ({"initial_weights": str(_initial_weights(Path(weights), root))} if weights else {})
 
 
-def _initial_weights(source: Path, root: Path) -> Path:
-    path = source / "models" / "model.pt"
-    old, new = (read_config(each, "train") for each in (source, root))
+def _initial_weights(path: Path, root: Path) -> Path:
+    """``path`` or, if it lies in a bundle with other landmarks, a copy that fits the new bundle's."""
+    if not (parent := bundle_of(path)):
+        return path
+    old, new = (read_config(each, "train") for each in (parent, root))
     if old.get("landmarks") == new.get("landmarks"):
         return path
     with reading(path, "weights"):

@@ -12,7 +12,7 @@ from monai.bundle import ConfigWorkflow
 
 from monai_dental import ranks
 from monai_dental.anatomy.results import NOTICE
-from monai_dental.bundle.locate import read_config, write_config
+from monai_dental.bundle.locate import bundle_of, read_config, write_config
 from monai_dental.bundle.provenance import add_training_images, image_key, training_images
 from monai_dental.io.files import file_digest, replacing
 from monai_dental.tasks import get_task
@@ -27,8 +27,7 @@ _OF_ONE_RUN = ("bundle_root", "dataset_dir", "device", "resume", "initial_weight
 def create_bundle(source: Path, root: Path, training: Mapping[str, Any], initial_weights: str | Path | None) -> None:
     """All of a bundle but its weights, from another's configs and its own training config."""
     shared = {key: training[key] for key in SHARED_SETTINGS if key in training}
-    parent = Path(initial_weights).resolve().parents[1] if initial_weights else None
-    parent = parent if parent and (parent / "configs" / "metadata.json").is_file() else None
+    parent = bundle_of(initial_weights) if initial_weights else None
     metadata, card = _metadata(source, root, shared, parent), _card(source, root, parent)
     seen = training_images(parent) if parent else set()
 

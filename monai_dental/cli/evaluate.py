@@ -27,7 +27,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def _shown(name: str, value: float) -> str:
-    return f"{value:.3f}" if name in ("mre_mm", "miou", "iou", "uncertainty_spearman") else f"{100 * value:.1f} %"
+    plain = ("mre_mm", "miou", "iou", "uncertainty_spearman", "mean_error", "median_half_width")
+    return f"{value:.3f}" if name in plain else f"{100 * value:.1f} %"
 
 
 def run(arguments: Namespace) -> int:
@@ -41,9 +42,9 @@ def run(arguments: Namespace) -> int:
 
     for title, table in evaluation.details.items():
         widths = {name: max(len(name), 8) + 2 for name in next(iter(table.values()))}
-        print(f"{title:<12}" + "".join(f"{name:>{width}}" for name, width in widths.items()))
+        print(f"{title:<16}" + "".join(f"{name:>{width}}" for name, width in widths.items()))
         for row, values in table.items():
-            print(f"{row:<12}" + "".join(f"{_shown(name, value):>{widths[name]}}" for name, value in values.items()))
+            print(f"{row:<16}" + "".join(f"{_shown(name, value):>{widths[name]}}" for name, value in values.items()))
         print()
     print(f"{evaluation.images} images, with 95 % bootstrap intervals over patients")
     for name, figure in evaluation.summary.items():

@@ -16,7 +16,7 @@ from monai_dental.io.images.files import image_stem, is_image
 
 Case = dict[str, Any]
 
-_SPLIT_NAMES = {
+SPLIT_NAMES = {
     **dict.fromkeys(("train", "training", "trainingdata"), "train"),
     **dict.fromkeys(("val", "valid", "validation"), "validation"),
     **dict.fromkeys(("test", "testing"), "test"),
@@ -38,7 +38,7 @@ def find_cases(root: Path, label_key: Callable[[Path], str | None]) -> list[Case
     by_stem = defaultdict(list)
     cases: list[Case] = []
     for image in (path for path in files if label_key(path) is None):
-        folders = (_SPLIT_NAMES.get(part.casefold()) for part in image.relative_to(root).parent.parts)
+        folders = (SPLIT_NAMES.get(part.casefold()) for part in image.relative_to(root).parent.parts)
         split = next(filter(None, folders), None)
         cases.append({"image": str(image), "label_files": [], "patient": image_stem(image), "split": split})
         by_stem[image_stem(image).casefold()].append(cases[-1])
@@ -61,11 +61,11 @@ def _listed(path: Path) -> list[Case]:
                 "image": str(path.parent / entry["image"]),
                 "label_files": [str(path.parent / label) for label in ensure_tuple(entry["label"])],
                 "patient": str(entry.get("patient", image_stem(Path(entry["image"])))),
-                "split": _SPLIT_NAMES[name],
+                "split": SPLIT_NAMES[name],
                 **({"spacing": entry["spacing"]} if "spacing" in entry else {}),
             }
             for name, entries in json.loads(path.read_bytes()).items()
-            if name in _SPLIT_NAMES
+            if name in SPLIT_NAMES
             for entry in entries
         ]
 

@@ -8,11 +8,11 @@ import numpy as np
 import PIL.Image
 
 from monai_dental.anatomy.landmarks import LANDMARK_NAMES
-from monai_dental.data.cases import Case, find_cases, select_split
+from monai_dental.data.cases import SPLIT_NAMES, Case, find_cases, select_split
 from monai_dental.errors import InputError
 from monai_dental.io.files import find_files, reading
 from monai_dental.io.images.files import image_stem, read_image
-from monai_dental.io.landmarks import isbi
+from monai_dental.io.landmarks import cl_detection, isbi
 from monai_dental.io.landmarks.aariz import PIXEL_SIZE_TABLE, read_pixel_sizes
 from monai_dental.io.landmarks.annotations import annotation_stem, read_annotation
 
@@ -56,6 +56,18 @@ def _mean_of_raters(case: Case, landmarks: Sequence[str]) -> np.ndarray:
     return total / np.where(count, count, np.nan)
 
 
+def _stacked_cases(stack: Path, table: Path, landmarks: Sequence[str]) -> list[Case]:
+    (labels, spacings), word = cl_detection.read_stack_points(table), cl_detection.first_word(stack)
+    films, cases = cl_detection.unpacked_films(stack), []
+    for number, points in sorted(labels.items()):
+        if number not in films:
+            raise InputError(f"it has points on film {number}, but {stack.name} has films 1 to {len(films)}", table)
+        label = np.array([points.get(id_, complex(np.nan, np.nan)) for id_ in landmarks])[:, None].view(float)
+        case = {"image": str(films[number]), "patient": f"{word}/{number:03d}", "split": SPLIT_NAMES.get(word)}
+        cases.append(case | {"label": label} | ({"spacing": spacings[number]} if number in spacings else {}))
+    return cases
+
+
 def read_landmark_cases(
     dataset_dir: str | Path,
     landmarks: Sequence[str],
@@ -65,12 +77,13 @@ def read_landmark_cases(
 ) -> tuple[list[Case], list[InputError]]:
     """The cases whose labels could be read, and an error for each of the others. See ``landmark_cases``."""
     root = Path(dataset_dir)
-    found = [case for case in find_cases(root, _label_key) if case["label_files"]]
+    found = [case for pair in cl_detection.find_stacks(root).items() for case in _stacked_cases(*pair, landmarks)]
+    found = found or [case for case in find_cases(root, _label_key) if case["label_files"]]
     tables = find_files(root, lambda path: path.name.casefold() == PIXEL_SIZE_TABLE) if root.is_dir() else []
     sizes = {name: size for table in tables for name, size in read_pixel_sizes(table).items()}
     for case in found:
         stem = image_stem(Path(case["image"]))
-        if _is_isbi(case):
+        if "label_files" in case and _is_isbi(case):
             case.setdefault("spacing", isbi.SPACING_MM)
             case["public_name"] = f"isbi2015/{stem}"
             case["split"] = case["split"] or isbi.isbi_split(stem)
@@ -82,7 +95,8 @@ def read_landmark_cases(
         if image_stem(Path(case["image"])) in exclude:
             continue
         try:
-            case["label"] = _mean_of_raters(case, list(landmarks))
+            if "label_files" in case:
+                case["label"] = _mean_of_raters(case, list(landmarks))
             cases.append({key: value for key, value in case.items() if key != "label_files"})
         except InputError as error:
             errors.append(error)

@@ -113,7 +113,10 @@ class LandmarkInferer(CroppingInferer):
         variance = np.mean([(look.estimates[:, 2:4] / look.view.scale) ** 2 for look in looks], axis=(0, 2))
         sigma = np.sqrt(variance + points.var(axis=0).mean(axis=1))
         sigma /= np.mean([look.estimates[:, 4] for look in looks], axis=0).clip(min=0.1)
-        scale = float(getattr(network, "module", network).radius_scale)
+        network = getattr(network, "module", network)
+        scale = np.full(len(sigma), float(network.radius_scale))
+        if anchors := getattr(network, "anchors", None):
+            scale[anchors.anchored] *= float(anchors.radius_factor)
         doubt = np.mean([look.doubt for look in looks])
         found = {"points": points.mean(axis=0), "sigma": sigma, "radius95": scale * sigma}
         return LandmarkPrediction.of(**found, doubt=doubt, corrections=astuple(best.corrections))

@@ -1,6 +1,7 @@
 """What every reader and writer shares."""
 
 import hashlib
+import os
 import secrets
 import shutil
 from collections.abc import Callable, Iterator
@@ -56,6 +57,11 @@ def shipped(name: str) -> Path:
     """The folder ``bundles`` or ``apps``. A wheel has them inside the package, and a checkout beside it."""
     package = Path(__file__).resolve().parents[1]
     return package / name if (package / name).is_dir() else package.parent / name
+
+
+def cache_folder() -> Path:
+    """Where what can be made again is kept."""
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "monai_dental")
 
 
 def find_files(folder: Path, wanted: Callable[[Path], bool]) -> list[Path]:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Hashable, Mapping
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from monai_dental.analysis.cephalometry import add_analysis
 from monai_dental.analysis.dentition import DOUBTFUL_BELOW, list_teeth
 from monai_dental.analysis.norms import load_norms
 from monai_dental.anatomy.images import ImageInfo
-from monai_dental.anatomy.landmarks import HEAD_EXTENT_MM, LANDMARK_NAMES
+from monai_dental.anatomy.landmarks import HEAD_EXTENT_MM, LANDMARK_NAMES, face_extent
 from monai_dental.anatomy.results import CephResult, Landmark, ModelInfo, Placer, Result, TeethResult, forced_warning
 from monai_dental.anatomy.teeth import Jaw, fdi_of
 from monai_dental.errors import RefusedError
@@ -92,6 +93,7 @@ class CephResultd(_Resultd):
         refuse_above: the doubt above which an image is not taken for a lateral cephalogram.
         doubtful_above_mm: the ``radius95`` above which a landmark is flagged. Without a spacing, the head is taken to
             be of the usual size.
+        leave_out_outside: leave out a landmark that lies outside the image, instead of flagging it.
 
     Example:
         >>> import torch
@@ -115,9 +117,11 @@ class CephResultd(_Resultd):
         keys: KeysCollection = "pred",
         allow_missing_keys: bool = False,
         image_key: str = "image",
+        leave_out_outside: bool = False,
     ) -> None:
         super().__init__(bundle_root, keys, allow_missing_keys, image_key)
         self.landmarks = landmarks
+        self.leave_out_outside = leave_out_outside
         self.refuse_above = refuse_above
         self.doubtful_above_mm = doubtful_above_mm
 
@@ -134,19 +138,28 @@ class CephResultd(_Resultd):
         points = back.move(prediction.points)
         # Where pixels are not square, the radius counts in the narrower direction, so that its circle still holds.
         radii = prediction.radius95 * np.linalg.norm(back.matrix[:2, :2], 2)
-        mm = min(source.spacing_mm) if source.spacing_mm else HEAD_EXTENT_MM / max(np.ptp(points, axis=0).max(), 1)
+        mm = (
+            min(source.spacing_mm)
+            if source.spacing_mm
+            else HEAD_EXTENT_MM / max(face_extent(self.landmarks, points), 1)
+        )
         outside = ((points < -0.5) | (points > size - 0.5)).any(axis=1)
         doubtful = outside | (radii * mm > self.doubtful_above_mm)
+        # An image that was forced may have no point inside it, and a result needs some.
+        left_out = tuple(compress(self.landmarks, outside)) if self.leave_out_outside and not outside.all() else ()
         rows = zip(self.landmarks, points.round(2).tolist(), radii.round(2).tolist(), doubtful.tolist(), strict=True)
         landmarks = tuple(
             Landmark(id_, LANDMARK_NAMES.get(id_, id_), x, y, radius, flag, Placer.MODEL, (x, y))
             for id_, (x, y), radius, flag in rows
+            if id_ not in left_out
         )
         # One device's films are of one size and its patients' heads are not, so the film is the better ruler here.
         if not (source.spacing_mm or prediction.corrections.margins_cropped):
             mm = _FILM_MM / size.max()
-        uncertainty = round(float(radii.mean() * mm), 4)
-        result = CephResult(source, self.model, landmarks, corrections=prediction.corrections, uncertainty=uncertainty)
+        uncertainty = round(float(radii[~np.isin(self.landmarks, left_out)].mean() * mm), 4)
+        result = CephResult(
+            source, self.model, landmarks, corrections=prediction.corrections, uncertainty=uncertainty, outside=left_out
+        )
         return add_analysis(
             result, data.get("sex") or getattr(data.get("picture"), "sex", None), load_norms(data.get("norms"))
         )

@@ -67,9 +67,8 @@ def read_together(files: Sequence[Path], image: ImageInfo | None = None) -> Anno
     # Of our unedited files, only the newest JSON can say anything that the others do not: what the model found.
     own = [path for path in results if path not in edited and (results[path].model or not edited)][-1:]
     stated = [result for result in results.values() if result.model or not own][-1:]
-    if (
-        not own and stated and stated[0].model and not any(each.placed_by for each in stated[0].landmarks)
-    ):  # The JSON was edited, and 0.1.0's does not tell where.
+    if not own and stated and stated[0].model and not any(each.placed_by for each in stated[0].landmarks):
+        # The JSON was edited, and 0.1.0's does not tell where.
         own = [path for path in files if path not in edited and path.suffix != ".dcm"][-1:]
     if image is None and stated and stated[0].image.width:
         image = stated[0].image

@@ -40,7 +40,7 @@ _MARGIN = 0.05
 class Ceph(Task):
     name = TaskName.CEPH
     images, finds = "Lateral cephalograms", "Cephalometric landmarks (D-CeLR)"
-    bundles = ("ceph_landmarks",)
+    bundles = ("ceph_landmarks", "ceph_tracing")
     own_options: ClassVar = {"train": ("landmarks", "spacing"), "serve": ()}
     mixes_data, validates_last = False, True
 
@@ -157,7 +157,8 @@ def _points_that_measure(path: Path, result: CephResult) -> tuple | None:
     with suppress(InputError):
         landmarks = read_annotation(path).result.landmarks
         again = add_analysis(replace(result, landmarks=landmarks))
-        if [each.value for each in again.measurements] == [each.value for each in result.measurements]:
+        values = {each.id: each.value for each in again.measurements}  # There may be more than when it was stored.
+        if all(values.get(each.id) == each.value for each in result.measurements):
             return tuple((each.id, round(each.x, 2), round(each.y, 2)) for each in landmarks)
     return None
 

@@ -1,4 +1,4 @@
-"""Scoring landmarks: errors in mm, how often the radii hold, and the ISBI classes."""
+"""Scoring landmarks: errors in mm, the measurements' errors, how often radii and intervals hold, and ISBI's classes."""
 
 import math
 import warnings
@@ -15,8 +15,9 @@ from scipy.stats import spearmanr
 
 from monai_dental.analysis.cephalometry import add_analysis
 from monai_dental.analysis.isbi_classes import BANDS
-from monai_dental.anatomy.landmarks import HEAD_EXTENT_MM
-from monai_dental.anatomy.results import CephResult
+from monai_dental.analysis.measurements import FORMULAS
+from monai_dental.anatomy.landmarks import HEAD_EXTENT_MM, face_extent
+from monai_dental.anatomy.results import CephResult, Landmark
 from monai_dental.data.cases import Case
 from monai_dental.data.landmark_cases import read_landmark_cases
 from monai_dental.errors import InputError
@@ -42,11 +43,16 @@ class CephScoring(Scoring):
             raise InputError(
                 "its pixel size is unknown, so errors cannot be given in mm; give `spacing`", case["image"]
             )
-        points, truth = np.array([(each.x, each.y) for each in result.landmarks]), case["label"]
+        found = {each.id: (each.x, each.y, each.radius95) for each in result.landmarks}
+        rows = np.array([found.get(id_, (np.nan,) * 3) for id_ in model.landmarks], dtype=float)
+        points, lost = rows[:, :2], np.isnan(rows[:, :1])
+        truth = np.where(lost, np.nan, case["label"])
         errors = RadialErrorMetric(spacing=spacing)(torch.tensor(points)[None], torch.tensor(truth)[None])
-        slack = [each.radius95 for each in result.landmarks] - np.linalg.norm(points - truth, axis=1)
+        slack = rows[:, 2] - np.linalg.norm(points - truth, axis=1)
         row = {"errors": np.asarray(errors[0]), "covered": np.heaviside(slack, 1), "uncertainty": result.uncertainty}
-        return row | {"agreed": _classes_agree(result, truth)}, None
+        row["left_out"] = np.where(np.isnan(case["label"][:, 0]), np.nan, lost[:, 0])
+        true = labelled(result, model.landmarks, truth)
+        return row | {"agreed": _classes_agree(result, true), "measured": _measurement_errors(result, true)}, None
 
     def figures(self, model: Any, scores: Scores) -> tuple[Figures, dict[str, Table]]:
         errors, agreement = scores["errors"], scores["agreed"]
@@ -62,7 +68,16 @@ class CephScoring(Scoring):
         per_class = {id_: {"class_agreement": float(agreement[:, index].nanmean())} for index, id_ in enumerate(BANDS)}
         figures["class_agreement"] = (agreement, torch.nanmean)
         figures["uncertainty_spearman"] = (torch.stack([scores["uncertainty"], errors.nanmean(1)], 1), _correlation)
-        return figures, {"landmark": per_landmark, "measurement": per_class}
+        if scores["left_out"].nansum():
+            figures["left_out"] = (scores["left_out"], torch.nanmean)
+        per_value = {
+            id_: dict(zip(("mean_error", "interval95_coverage"), rows.nanmean(0).tolist(), strict=False))
+            | {"median_half_width": float(rows[:, 2].nanmedian())}
+            for id_, rows in zip(FORMULAS, scores["measured"].unbind(1), strict=True)
+            if not rows.isnan().all()
+        }
+        tables = {"landmark": per_landmark, "measurement": per_class, "value": per_value}
+        return figures, {title: table for title, table in tables.items() if table}
 
     def performance(self, model: Any, cases: Sequence[Mapping[str, str]], served: Any) -> Performance:
         """The error counts the points that both models find."""
@@ -75,7 +90,7 @@ class CephScoring(Scoring):
             true, found = ({each.id: (each.x, each.y) for each in one.landmarks} for one in (truth, result))
             scale = np.array(truth.image.pixel_shape)
             if truth.image.spacing_mm is None:  # The head is taken to be of the usual size.
-                scale *= HEAD_EXTENT_MM / max(np.ptp(np.array(list(true.values())) * scale, axis=0).max(), 1)
+                scale *= HEAD_EXTENT_MM / max(face_extent(true, np.array(list(true.values())) * scale), 1)
             for id_ in true.keys() & found.keys():
                 errors.setdefault(id_, []).append(math.hypot(*np.subtract(found[id_], true[id_]) * scale))
         error = fmean([each for id_ in served.landmarks for each in errors.get(id_, ())] or [0])
@@ -83,15 +98,28 @@ class CephScoring(Scoring):
         return Performance(error, refused, added)
 
 
-def _classes_agree(result: CephResult, truth: np.ndarray) -> list[float]:
+def labelled(result: CephResult, ids: Sequence[str], truth: np.ndarray) -> CephResult:
+    """The analysis of the same image from its true points (K, 2), of which any may be NaN."""
+    placed = zip(ids, truth.tolist(), strict=True)
+    landmarks = tuple(Landmark(id_, id_, x, y) for id_, (x, y) in placed if not np.isnan(x))
+    return add_analysis(replace(result, landmarks=landmarks))
+
+
+def _classes_agree(result: CephResult, truth: CephResult) -> list[float]:
     """For each of the eight measurements 1 or 0, or NaN where the truth lacks a landmark."""
-    placed = zip(result.landmarks, truth.tolist(), strict=True)
-    landmarks = tuple(replace(each, x=x, y=y, radius95=None) for each, (x, y) in placed if not np.isnan(x))
-    found, true = (
-        {each.id: each.isbi_class for each in analysed.measurements}
-        for analysed in (result, add_analysis(replace(result, landmarks=landmarks)))
-    )
+    found, true = ({each.id: each.isbi_class for each in analysed.measurements} for analysed in (result, truth))
     return [float(found.get(id_) == true[id_]) if id_ in true else np.nan for id_ in BANDS]
+
+
+def _measurement_errors(result: CephResult, truth: CephResult) -> np.ndarray:
+    """For each formula: its error, whether its interval holds the truth, and half of that interval's width."""
+    # By name, which differs where the truth lacks a point and so is measured from another plane.
+    true, rows = {each.name: each.value for each in truth.measurements}, dict.fromkeys(FORMULAS, (np.nan,) * 3)
+    for each in result.measurements:
+        if each.name in true and each.interval95:
+            (low, high), value = each.interval95, true[each.name]
+            rows[each.id] = abs(each.value - value), low <= value <= high, (high - low) / 2
+    return np.array(list(rows.values()))
 
 
 def _correlation(pairs: torch.Tensor) -> torch.Tensor:

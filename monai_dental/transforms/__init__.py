@@ -5,6 +5,7 @@ from monai_dental.transforms.arch import ArchTargetsd, RandFlipArchd, RandTurnAr
 from monai_dental.transforms.bend import RandBendd
 from monai_dental.transforms.intensity import RandColourd, RandToned, Standardize
 from monai_dental.transforms.load import Calibrated, LoadToothMaskd
+from monai_dental.transforms.occlusion import RandCutd, RandScribbled
 from monai_dental.transforms.steps import RandCloseUp, RandCrop, RandStretch, RandTurn, StretchTo
 from monai_dental.transforms.view import View
 from monai_dental.transforms.warp import RandWarpd, Shrinkd, Unmirrord, UprightHeadd, Warpd
@@ -17,7 +18,9 @@ __all__ = [
     "RandCloseUp",
     "RandColourd",
     "RandCrop",
+    "RandCutd",
     "RandFlipArchd",
+    "RandScribbled",
     "RandStretch",
     "RandToned",
     "RandTurn",

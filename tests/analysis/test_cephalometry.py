@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from monai_dental import InputError, analyze
 from monai_dental.analysis.cephalometry import add_analysis
+from monai_dental.analysis.intervals import factors
 from monai_dental.analysis.isbi_classes import isbi_class
 from monai_dental.analysis.measurements import FORMULAS
 from monai_dental.analysis.norms import load_norms
@@ -156,9 +157,16 @@ def test_coinciding_points_give_a_warning_and_no_number(pair):
     assert "coincide" in result.warnings[0]
 
 
+def test_a_point_outside_the_film_is_named_until_a_person_places_it():
+    result = replace(head({id_: HEAD[id_] for id_ in HEAD if id_ != "Me"}), outside=("Me", "S"))
+    assert "Left out as outside the film, with the measurements that need them: Me." in add_analysis(result).warnings
+
+
 def test_an_interval_follows_from_the_radii():
     found = {each.id: each for each in add_analysis(head(radius=2.448)).measurements}
-    assert np.diff(found["ANS-Me"].interval95)[0] == pytest.approx(2 * 1.96 * 2**0.5, rel=0.06)
+    assert np.diff(found["ANS-Me"].interval95)[0] == pytest.approx(
+        factors().get("ANS-Me", 1) * 2 * 1.96 * 2**0.5, rel=0.06
+    )
     assert add_analysis(head()).measurements[0].interval95 is None
 
 
@@ -227,7 +235,7 @@ def test_an_unlikely_spacing_and_doubtful_points_are_flagged():
     warnings = add_analysis(
         replace(result, landmarks=(replace(result.landmarks[0], doubtful=True), *result.landmarks[1:])), "f"
     ).warnings
-    assert "360 mm" in warnings[0]
+    assert "354 mm" in warnings[0]
     assert warnings[1].endswith(": S.")
 
 

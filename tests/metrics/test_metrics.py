@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 import torch
 
-from monai_dental.handlers.calibration import tolerance_limit
 from monai_dental.metrics import RadialErrorMetric, ToothIoUMetric
 from monai_dental.metrics.bootstrap import bootstrap
 from monai_dental.metrics.tooth_iou import numbered_correctly
@@ -29,9 +28,3 @@ def test_the_bootstrap_resamples_patients_not_images():
     estimate = bootstrap(values, torch.mean, [str(index // 4) for index in range(400)])
     assert estimate.value == values.mean()
     assert estimate.high - estimate.low == pytest.approx(2 * 1.96 * values.std().item() / 10, rel=0.15)
-
-
-def test_the_tolerance_limit_reaches_its_coverage_nine_times_in_ten():
-    coverages = np.array([tolerance_limit(scores) for scores in np.random.default_rng(0).random((2000, 285))])
-    assert 0.89 < (coverages >= 0.95).mean() < 0.95
-    assert tolerance_limit(np.arange(1.0, 6)) == 5

@@ -180,6 +180,7 @@ def test_the_handlers_of_a_trainer(pinned):
             "gradient": 100 * torch.nn.utils.clip_grad_norm_(network.parameters(), 99),
             "seeded": plain(tone({"image": batch["image"][0]})),
             "type": str(weights["dense_head.weight"].dtype),
+            # radius_scale is free to change, since the release let an anchored landmark inflate it.
             "weights": {name: weights[name] for name in ("radius_scale", "anchors.weights", "dense_head.weight")},
         }
 

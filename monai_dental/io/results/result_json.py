@@ -86,6 +86,7 @@ def parse_result(content: dict[str, Any]) -> Result:
         _build(Corrections, content.get("corrections") or {}),
         warnings,
         summary=tuple(_build(Conclusion, each) for each in content.get("summary") or ()),
+        outside=tuple(map(str, content.get("outside") or ())),
         **common,
     )
 

@@ -2,7 +2,6 @@
 
 import base64
 import hashlib
-import os
 import shutil
 import subprocess
 import tarfile
@@ -10,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from monai_dental.errors import InputError
-from monai_dental.io.files import replacing
+from monai_dental.io.files import cache_folder, replacing
 
 VERSION = "3.13.2"
 PACKAGE = f"@ohif/app@{VERSION}"
@@ -19,7 +18,7 @@ _SHA512 = "WZdxmpmG7rqFgW9ZJLcbgr3XCtLi1KDNPoMaeY5PPe6j4G4fjEjjkycZM6C6Zk2F87BKx
 
 
 def ohif_folder() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "monai_dental", f"ohif-{VERSION}")
+    return cache_folder() / f"ohif-{VERSION}"
 
 
 def install_ohif(package: Path | None = None) -> Path:

@@ -132,9 +132,13 @@ class FinetuneEncoder(nn.Module):
             for attention in transformer_layers(num_layers, hidden_size, mlp_dim, num_heads)
         )
         self.patch_size = patch_size
+        self.patched = len(map_channels)
 
     def forward(self, maps: list[torch.Tensor], starts: torch.Tensor) -> torch.Tensor:
-        """Refine G independent groups of starting points: (B, G, K, 2) -> (layers, B, G, K, 4)."""
+        """Refine G independent groups of starting points: (B, G, K, 2) -> (layers, B, G, K, 4).
+
+        The fused map may follow the maps of ``map_channels``. Its vector at each point is then added to the query.
+        """
         batch, groups, count, _ = starts.shape
         hidden_size = self.content.shape[1]
         points = starts.flatten(0, 1)
@@ -150,7 +154,10 @@ class FinetuneEncoder(nn.Module):
             sequence = sequence + positions
             if self.patch_size > 1:  # With no image tokens, this is how the queries learn the shape that they form.
                 sequence = sequence + 0.3 * sine_positions(points - points.mean(1, keepdim=True), hidden_size)
-            patches = [sample_patches(level, points.reshape(batch, -1, 2), self.patch_size) for level in maps]
+            places = points.reshape(batch, -1, 2)
+            for fused in maps[self.patched :]:
+                sequence = sequence + sample_patches(fused, places, 1).reshape(batch * groups, count, -1)
+            patches = [sample_patches(level, places, self.patch_size) for level in maps[: self.patched]]
             sequence, estimate = layer(sequence, torch.cat(patches, dim=-1).reshape(batch * groups, count, -1), points)
             estimates.append(estimate.unflatten(0, (batch, groups)))
             points = estimate[..., :2]

@@ -17,6 +17,9 @@ from monai_dental.networks.blocks.landmark_encoders import (
 )
 from monai_dental.networks.blocks.meta import with_meta_of, without_meta
 
+#: The multiple of sigma that holds 95 % of a Laplace distribution in the plane.
+UNCALIBRATED_SCALE = 4.0
+
 
 class DCeLR(nn.Module):
     """Dai et al., "A Cephalometric Landmark Regression Method based on Dual-encoder for High-resolution X-ray
@@ -32,7 +35,7 @@ class DCeLR(nn.Module):
         num_heads: their attention heads.
         reference_layers: layers of the reference encoder (Table 4). 0 regresses from the mean feature.
         finetune_layers: layers of the finetune encoder (Table 4). 0 returns the coarse points.
-        fused_levels: how many of S5, S4, S3 and S2 make the fused map (Table 2). Patches replace that map.
+        fused_levels: how many of S5, S4, S3 and S2 make the fused map (Table 2).
         heatmap: add the one-channel heatmap head on S5, which only training uses.
         dense_coarse: take the coarse points from one heatmap per landmark at stride 8. Not in the paper.
         patch_size: above 1, finetune layers read patches of this size at strides 4 and 8. Not in the paper.
@@ -41,6 +44,8 @@ class DCeLR(nn.Module):
         pyramid_channels: channels of the pyramid behind ``dense_coarse`` and ``patch_size``.
         drop_path: in training, the chance that the backbone's last block is skipped. Not in the paper.
         anchored: with ``dense_coarse``, the indices of landmarks that have no heatmap. See ``ShapeAnchors``.
+        keep_fused: read the fused map as well as the patches, which otherwise replace it.
+        frozen: names of the backbone's modules that training leaves as they are, which saves time.
 
     Example:
         >>> from monai_dental.losses import DCeLRLoss
@@ -73,6 +78,8 @@ class DCeLR(nn.Module):
         pyramid_channels: int = 64,
         drop_path: float = 0.0,
         anchored: Sequence[int] = (),
+        keep_fused: bool = False,
+        frozen: Sequence[str] = (),
     ) -> None:
         super().__init__()
         if num_landmarks < 1:
@@ -89,12 +96,16 @@ class DCeLR(nn.Module):
             out_indices=(-4, -3, -2, -1),
             drop_path_rate=drop_path,
         )
+        for name in frozen:
+            self.backbone.get_submodule(name).requires_grad_(False)
         channels = self.backbone.feature_info.channels()
         reads_patches = patch_size > 1 and finetune_layers > 0
         widths = (hidden_size, mlp_dim, num_heads)
 
         self.heatmap = nn.Conv2d(channels[-1], 1, 3, padding=1) if heatmap else None
-        self.fusion = None if reads_patches else MultiLevelFusion(channels[-fused_levels:], hidden_size)
+        self.fusion = (
+            MultiLevelFusion(channels[-fused_levels:], hidden_size) if keep_fused or not reads_patches else None
+        )
         # With no finetune encoder to read the fused map, the coarse stage reads it in place of S5.
         self.project = conv_norm(channels[-1], hidden_size) if finetune_layers else None
         self.reference = ReferenceEncoder(num_landmarks, *widths, reference_layers)
@@ -112,8 +123,8 @@ class DCeLR(nn.Module):
         )
         self.fused_levels = fused_levels
         self.denoising = [float(noise) for noise in denoising]
-        # Turns sigma into a 95 % radius. It starts at a Laplace distribution's value, and training calibrates it.
-        self.register_buffer("radius_scale", torch.tensor(4.0))
+        # Turns sigma into a 95 % radius. Training calibrates it.
+        self.register_buffer("radius_scale", torch.tensor(UNCALIBRATED_SCALE))
 
     def forward(self, x: torch.Tensor, truth: torch.Tensor | None = None) -> torch.Tensor | dict[str, torch.Tensor]:
         """Find the landmarks in images (B, C, H, W).
@@ -159,7 +170,8 @@ class DCeLR(nn.Module):
                 known = torch.where(truth.isnan(), starts[0], (truth + 0.5) / size)
                 for noise in self.denoising:
                     starts.append(known + torch.randn_like(known) * noise / size)
-            outputs["fine"] = self.finetune(maps if len(maps) > 0 else pyramid[:2], torch.stack(starts, dim=1))
+            read = pyramid[:2] + maps if self.finetune.patch_size > 1 else maps
+            outputs["fine"] = self.finetune(read, torch.stack(starts, dim=1))
             estimates = outputs["fine"][-1, :, 0]
 
         if self.training or truth is not None:
