@@ -1,5 +1,6 @@
 """Whom an image shows, and when."""
 
+import re
 from dataclasses import asdict, dataclass, replace
 from datetime import date as Date
 from enum import StrEnum
@@ -23,6 +24,16 @@ class Patient:
         """These facts, and the other's where these are unknown. None if nothing is known."""
         merged = replace(other or Patient(), **{key: value for key, value in asdict(self).items() if value})
         return merged if merged != Patient() else None
+
+    def is_another(self, other: "Patient") -> bool:
+        """Whether the two are known to differ: by their ids or else their names, in any case and order of words."""
+        mine, theirs = (self.id, other.id) if self.id and other.id else (self.name, other.name)
+        words = [sorted(re.findall(r"\w+", each.casefold())) for each in (mine, theirs) if each]
+        return len(words) == 2 and words[0] != words[1]
+
+    @property
+    def title(self) -> str:
+        return " ".join(filter(None, (self.name, self.id and f"(ID {self.id})")))
 
     @property
     def age(self) -> tuple[int, int] | None:

@@ -28,13 +28,14 @@ def run(arguments: Namespace) -> int:
     from monai_dental.cli.batch import run_batch
     from monai_dental.io.landmarks.annotations import annotation_stem
     from monai_dental.io.results.inputs import gather_inputs
+    from monai_dental.io.results.result_json import is_report
     from monai_dental.results.stored import group_by_film
     from monai_dental.results.summary import SUMMARY
     from monai_dental.results.unrecorded import stored_result
 
     def stem_of(path: Path) -> str | None:
         is_norms = arguments.norms and realpath(path) == realpath(arguments.norms)
-        if is_norms or SUMMARY.fullmatch(path.name) or isinstance(stored_result(path), TeethResult):
+        if is_norms or SUMMARY.fullmatch(path.name) or is_report(path) or isinstance(stored_result(path), TeethResult):
             return None
         return annotation_stem(path)
 

@@ -9,7 +9,20 @@ import sys
 from collections.abc import Sequence
 
 from monai_dental import __version__
-from monai_dental.cli import analyze, ceph, demo, evaluate, export, install_ohif, render, serve, teeth, train, upload
+from monai_dental.cli import (
+    analyze,
+    ceph,
+    compare,
+    demo,
+    evaluate,
+    export,
+    install_ohif,
+    render,
+    serve,
+    teeth,
+    train,
+    upload,
+)
 from monai_dental.cli.options import UsageError, describe_device, with_flags
 from monai_dental.errors import InputError
 
@@ -17,6 +30,7 @@ _COMMANDS = {
     "ceph": ceph,
     "teeth": teeth,
     "analyze": analyze,
+    "compare": compare,
     "train": train,
     "evaluate": evaluate,
     "export": export,

@@ -17,6 +17,8 @@ from monai_dental.tasks import TaskName, get_task
 if TYPE_CHECKING:
     from monai_dental.io.manifest import Facts
 
+#: The bundle for films where whole tracings are drawn.
+TRACING = "ceph_tracing"
 _FORMAT_ALIASES = {
     "mrk.json": "mrk",
     "markups": "mrk",
@@ -106,12 +108,15 @@ def add_task(parser: ArgumentParser) -> None:
     parser.add_argument("task", choices=list(map(str, TaskName)))
 
 
-def add_bundle(parser: ArgumentParser) -> None:
-    parser.add_argument("--bundle", type=Path, help="a bundle's folder, or a shipped one's name")
+def add_bundle(parser: ArgumentParser, default: str | None = None) -> None:
+    usual = f" (default: {default})" if default else ""
+    parser.add_argument(
+        "--bundle", type=Path, default=default, help=f"a bundle's folder, or a shipped one's name{usual}"
+    )
 
 
-def add_model(parser: ArgumentParser) -> None:
-    add_bundle(parser)
+def add_model(parser: ArgumentParser, default: str | None = None) -> None:
+    add_bundle(parser, default)
     add_device(parser)
 
 
@@ -161,9 +166,13 @@ def add_batch(parser: ArgumentParser, inputs: str, formats: Collection[str], def
         "--formats", type=chosen, default=defaults, help=f"any of {','.join(choices)} (default: {','.join(defaults)})"
     )
     parser.add_argument("--skip-done", action="store_true", help="pass over inputs whose results are already there")
+    parser.add_argument("--date", type=day, metavar="YYYY-MM-DD", help="when the images were taken")
+    add_patient(parser)
+
+
+def add_patient(parser: ArgumentParser) -> None:
     parser.add_argument("--patient", metavar="NAME", help="for the report, in place of the DICOM file's")
     parser.add_argument("--birth-date", type=day, metavar="YYYY-MM-DD")
-    parser.add_argument("--date", type=day, metavar="YYYY-MM-DD", help="when the images were taken")
     parser.add_argument("--anonymous", action="store_true", help="leave the patient and dates out of every file")
 
 

@@ -1,5 +1,6 @@
 """The one-page cephalometric report."""
 
+from functools import partial
 from textwrap import wrap
 
 import numpy as np
@@ -7,12 +8,11 @@ from matplotlib.patches import Rectangle
 
 from monai_dental.analysis.isbi_classes import BENCHMARK
 from monai_dental.anatomy.results import CephResult, Comparison, Measurement, Placer
-from monai_dental.reports.page import ALERT, HEIGHT, INK, MARGIN, MUTED, WIDTH, Page
+from monai_dental.reports.page import ALERT, BAND, BOTTOM, INK, MARGIN, MUTED, TOP, UNITS, WIDTH, Page, figures
 from monai_dental.reports.tracing import draw_tracing
 
-_LEFT, _TOP, _BOTTOM = 139.0, 25.0, HEIGHT - 12.0
+_LEFT = 139.0
 _VALUE, _INTERVAL, _NORMAL, _BAR, _FINDING = 192.0, 204.0, 224.0, 245.0, 258.0
-_UNITS = {"deg": "\N{DEGREE SIGN}", "mm": " mm", "%": " %", "ratio": ""}
 
 
 def ceph_page(result: CephResult, name: str, pixels: np.ndarray | None) -> Page:
@@ -24,7 +24,7 @@ def ceph_page(result: CephResult, name: str, pixels: np.ndarray | None) -> Page:
     facts.append(f"Sex: {result.sex or 'not given'}")
     if corrections := result.corrections.describe():
         facts.append(f"Film: {', '.join(corrections)}")
-    page = Page("Cephalometric analysis", name, facts, result)
+    page = Page("Cephalometric analysis", name, facts, result.patient, [result.model])
 
     width = _LEFT - MARGIN - 5
     top = _draw_summary(page, result, width)
@@ -37,14 +37,14 @@ def ceph_page(result: CephResult, name: str, pixels: np.ndarray | None) -> Page:
             "each value and its 95 % interval against the normal range. A finding in brackets could go either way."
         )
         notes.append((key, MUTED))
-    draw_tracing(page.panel(MARGIN, top, width, page.notes(MARGIN, width, _BOTTOM, notes) - top - 1), result, pixels)
+    draw_tracing(page.panel(MARGIN, top, width, page.notes(MARGIN, width, BOTTOM, notes) - top - 1), result, pixels)
     _draw_table(page, result)
     return page
 
 
 def _draw_summary(page: Page, result: CephResult, width: float) -> float:
     """Returns where it ends."""
-    y = _TOP
+    y = TOP
     for line in (line for warning in result.warnings[:6] for line in wrap(warning, int(width / 1.3), max_lines=2)):
         page.text(MARGIN, y + 1.2, line, 7, color=ALERT)
         y += 3.2
@@ -65,8 +65,8 @@ def _draw_table(page: Page, result: CephResult) -> None:
     measurements = {each.id: each for each in result.measurements}
     # The benchmark's classes are not clinical, and would contradict those that are.
     sections = [(each.name, each.population, each.comparisons) for each in result.analyses if each.name != BENCHMARK]
-    step = min(5.0, (_BOTTOM - _TOP) / (1 + sum(1.25 + len(rows) for _, _, rows in sections)))
-    size, y = min(7.0, step * 2.15), _TOP + step / 2
+    step = min(5.0, (BOTTOM - TOP) / (1 + sum(1.25 + len(rows) for _, _, rows in sections)))
+    size, y = min(7.0, step * 2.15), TOP + step / 2
     for x, heading, align in (
         (_VALUE, "Value", "right"),
         (_INTERVAL, "95 % interval", "center"),
@@ -77,9 +77,7 @@ def _draw_table(page: Page, result: CephResult) -> None:
     page.text(_FINDING, y, "Finding", size - 0.5, color=MUTED)
     for title, population, rows in sections:
         y += 1.25 * step
-        page.canvas.add_patch(
-            Rectangle((_LEFT - 1, y - step / 2), WIDTH - MARGIN - _LEFT + 1, step, color="#eef2f5", lw=0)
-        )
+        page.canvas.add_patch(Rectangle((_LEFT - 1, y - step / 2), WIDTH - MARGIN - _LEFT + 1, step, color=BAND, lw=0))
         page.text(_LEFT, y, title[:40], size, weight="bold")
         remarks = [population[:70], *dict.fromkeys(f"* {row.note}" for row in rows if row.note)]
         page.text(WIDTH - MARGIN - 1, y, "   ".join(remarks), size - 0.5, color=MUTED, ha="right", style="italic")
@@ -92,13 +90,10 @@ def _draw_table(page: Page, result: CephResult) -> None:
 def _draw_row(
     page: Page, y: float, step: float, size: float, colour: str, measurement: Measurement, row: Comparison
 ) -> None:
-    def shown(*values: float) -> str:
-        digits = 3 if measurement.unit == "ratio" else 1
-        return " to ".join(f"{round(value, digits) + 0:.{digits}f}" for value in values).replace("-", "\N{MINUS SIGN}")
-
+    shown = partial(figures, measurement.unit)
     page.text(_LEFT, y, measurement.name, size)
     page.text(
-        _VALUE, y, shown(measurement.value) + _UNITS[measurement.unit], size, ha="right", color=colour, weight="bold"
+        _VALUE, y, shown(measurement.value) + UNITS[measurement.unit], size, ha="right", color=colour, weight="bold"
     )
     if measurement.interval95:
         page.text(_INTERVAL, y, shown(*measurement.interval95), size - 0.5, ha="center", color=MUTED)

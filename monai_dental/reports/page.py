@@ -1,26 +1,31 @@
-"""What both reports share: the sheet, its text, and saving it."""
+"""What all reports share: the sheet, its text, and saving it."""
 
 import textwrap
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import matplotlib
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
 from matplotlib.font_manager import findfont, fontManager, get_font
 from matplotlib.text import Text
 
 from monai_dental.anatomy.patients import Patient
-from monai_dental.anatomy.results import NOTICE, Result
+from monai_dental.anatomy.results import NOTICE, ModelInfo
 from monai_dental.io.files import replacing
 from monai_dental.io.results.formats import SOFTWARE
 
 WIDTH, HEIGHT, MARGIN = 297, 210, 10  # A4 landscape, in mm.
 INK, MUTED, RULE, ALERT, GOOD = "#1b2733", "#66727f", "#d5dbe1", "#b4370f", "#2e7d5b"
+TOP, BOTTOM = 25.0, HEIGHT - 12.0  # Between the header and the footer.
+BAND = "#eef2f5"
+UNITS = {"deg": "\N{DEGREE SIGN}", "mm": " mm", "%": " %", "ratio": ""}
+_DPI = 170
 _DOT = "   \N{MIDDLE DOT}   "
 
 
@@ -40,6 +45,15 @@ def lettering(text: str) -> dict[str, Any]:
     return {"text": shown, "family": families, "parse_math": False}
 
 
+def figures(unit: str, *values: float, signed: bool = False) -> str:
+    """A value or a range, to the digits that its unit deserves."""
+    digits = 3 if unit == "ratio" else 1
+    rounded = (round(value, digits) + 0 for value in values)
+    return " to ".join(f"{'+' * (signed and each > 0)}{each:.{digits}f}" for each in rounded).replace(
+        "-", "\N{MINUS SIGN}"
+    )
+
+
 def _about(patient: Patient) -> list[str]:
     name = patient.name and unicodedata.normalize("NFC", patient.name)[:32]
     age = patient.age and "{} y {} m".format(*patient.age)
@@ -50,8 +64,9 @@ def _about(patient: Patient) -> list[str]:
 class Page:
     """One sheet. Positions are mm from its top-left corner."""
 
-    def __init__(self, title: str, name: str, facts: Sequence[str], result: Result) -> None:
-        model = result.model
+    def __init__(
+        self, title: str, name: str, facts: Sequence[str], patient: Patient | None, models: Iterable[ModelInfo | None]
+    ) -> None:
         self.figure = Figure(figsize=(WIDTH / 25.4, HEIGHT / 25.4))
         self.canvas = self.figure.add_axes((0, 0, 1, 1), xlim=(0, WIDTH), ylim=(HEIGHT, 0))
         self.canvas.set_axis_off()
@@ -59,12 +74,12 @@ class Page:
         name = unicodedata.normalize("NFC", name)  # macOS stores a Korean name letter by letter.
         self.text(WIDTH - MARGIN, 12, name if len(name) <= 50 else f"{name[:23]}...{name[-23:]}", 11, ha="right")
         self.text(MARGIN, 18.5, _DOT.join(facts), 8, color=MUTED)
-        if result.patient:
-            self.text(WIDTH - MARGIN, 18.5, _DOT.join(_about(result.patient)), 8.5, ha="right", weight="bold")
+        if patient:
+            self.text(WIDTH - MARGIN, 18.5, _DOT.join(_about(patient)), 8.5, ha="right", weight="bold")
         self.rule(MARGIN, WIDTH - MARGIN, 22)
         self.rule(MARGIN, WIDTH - MARGIN, HEIGHT - 10)
         self.text(MARGIN, HEIGHT - 7, NOTICE, 7.5, color=MUTED)
-        made_by = f"{SOFTWARE}, model {model.name} {model.version}" if model else SOFTWARE
+        made_by = ", ".join([SOFTWARE, *dict.fromkeys(f"model {each.name} {each.version}" for each in models if each)])
         self.text(WIDTH - MARGIN, HEIGHT - 7, made_by, 7.5, color=MUTED, ha="right")
 
     def text(self, x: float, y: float, text: str, size: float, **style: Any) -> None:
@@ -74,10 +89,14 @@ class Page:
     def rule(self, left: float, right: float, y: float) -> None:
         self.canvas.plot([left, right], [y, y], color=RULE, linewidth=0.6)
 
-    def notes(self, left: float, width: float, bottom: float, notes: Sequence[tuple[str, str]]) -> float:
+    def notes(
+        self, left: float, width: float, bottom: float, notes: Sequence[tuple[str, str]], most_lines: int = 3
+    ) -> float:
         """Write (text, colour) paragraphs that end at ``bottom``. Returns where they start."""
         lines = [
-            (line, colour) for text, colour in notes for line in textwrap.wrap(text, int(width / 1.3), max_lines=3)
+            (line, colour)
+            for text, colour in notes
+            for line in textwrap.wrap(text, int(width / 1.3), max_lines=most_lines)
         ]
         top = bottom - 3.4 * len(lines)
         for index, (line, colour) in enumerate(lines):
@@ -87,14 +106,28 @@ class Page:
     def panel(self, left: float, top: float, width: float, height: float) -> Axes:
         """Bare axes with square units, for a picture."""
         axes = self.figure.add_axes((left / WIDTH, 1 - (top + height) / HEIGHT, width / WIDTH, height / HEIGHT))
-        axes.set(aspect="equal", anchor="N", xticks=[], yticks=[])
+        axes.set(aspect="equal", anchor="N", facecolor="none", xticks=[], yticks=[])
         axes.spines[:].set_visible(False)
         return axes
 
     def save(self, path: Path) -> None:
         """Write a PDF or a PNG, by the suffix."""
-        options: dict[str, Any] = {"metadata": {"Creator": SOFTWARE}}
-        if path.suffix == ".png":
-            options = {"metadata": {"Software": SOFTWARE}, "pil_kwargs": {"compress_level": 3}}
-        with replacing(path) as temporary, matplotlib.rc_context({"pdf.fonttype": 42}):
-            self.figure.savefig(temporary, dpi=170, facecolor="white", **options)
+        if path.suffix != ".png":
+            write_pdf([self], path)
+            return
+        with replacing(path) as temporary:
+            self.write_png(temporary)
+
+    def write_png(self, file: Path | BinaryIO) -> None:
+        options: dict[str, Any] = {"metadata": {"Software": SOFTWARE}, "pil_kwargs": {"compress_level": 3}}
+        self.figure.savefig(file, format="png", dpi=_DPI, facecolor="white", **options)
+
+
+def write_pdf(pages: Iterable[Page], path: Path) -> None:
+    with (
+        replacing(path) as temporary,
+        matplotlib.rc_context({"pdf.fonttype": 42}),
+        PdfPages(temporary, metadata={"Creator": SOFTWARE}) as pdf,
+    ):
+        for page in pages:
+            pdf.savefig(page.figure, dpi=_DPI, facecolor="white")

@@ -12,24 +12,24 @@ from scipy import ndimage
 from monai_dental.analysis.dentition import DOUBTFUL_BELOW, dental_chart
 from monai_dental.anatomy.results import TeethResult
 from monai_dental.anatomy.teeth import MASK_VALUES, PER_SIDE, TOOTH_NAMES, Jaw, tooth_colour
-from monai_dental.reports.page import ALERT, HEIGHT, INK, MARGIN, MUTED, RULE, WIDTH, Page
+from monai_dental.reports.page import ALERT, BOTTOM, INK, MARGIN, MUTED, RULE, TOP, WIDTH, Page
 
-_LEFT, _TOP, _BOTTOM = 190.0, 25.0, HEIGHT - 12.0
+_LEFT = 190.0
 _OUTLINE = [withStroke(linewidth=2.2, foreground="black")]
 
 
 def teeth_page(result: TeethResult, name: str, pixels: np.ndarray | None) -> Page:
     assumed = "Taken in a mirror, as stated" if result.mirrored else "Assumed not taken in a mirror"
     facts = [f"{result.jaw.capitalize()} jaw", f"{len(result.teeth)} teeth seen", assumed]
-    page = Page("Tooth numbering (FDI)", name, facts, result)
+    page = Page("Tooth numbering (FDI)", name, facts, result.patient, [result.model])
     limits = (
         "R and L are the patient's. A mirror swaps them and cannot be seen in an image.",
         "All teeth get permanent numbers: deciduous teeth are not told apart.",
         "A tooth that was not seen may be missing, unerupted, hidden or out of the picture.",
     )
     notes = [*((warning, ALERT) for warning in result.warnings), *((limit, MUTED) for limit in limits)]
-    page.notes(_LEFT, WIDTH - MARGIN - _LEFT, _BOTTOM, notes)
-    _draw_overlay(page.panel(MARGIN, _TOP, _LEFT - MARGIN - 6, _BOTTOM - _TOP), result, pixels)
+    page.notes(_LEFT, WIDTH - MARGIN - _LEFT, BOTTOM, notes)
+    _draw_overlay(page.panel(MARGIN, TOP, _LEFT - MARGIN - 6, BOTTOM - TOP), result, pixels)
     _draw_chart(page, result)
     return page
 
@@ -78,21 +78,21 @@ def _draw_overlay(axes: Axes, result: TeethResult, pixels: np.ndarray | None) ->
 def _draw_chart(page: Page, result: TeethResult) -> None:
     chart = dental_chart(result)
     right, step = WIDTH - MARGIN, (WIDTH - MARGIN - _LEFT) / len(chart)
-    page.text(_LEFT, _TOP + 2, "Patient's right", 7, color=MUTED)
-    page.text(right, _TOP + 2, "Patient's left", 7, color=MUTED, ha="right")
-    page.canvas.plot([_LEFT + PER_SIDE * step] * 2, [_TOP + 3, _TOP + 17], color=MUTED, linewidth=0.6)
+    page.text(_LEFT, TOP + 2, "Patient's right", 7, color=MUTED)
+    page.text(right, TOP + 2, "Patient's left", 7, color=MUTED, ha="right")
+    page.canvas.plot([_LEFT + PER_SIDE * step] * 2, [TOP + 3, TOP + 17], color=MUTED, linewidth=0.6)
     for x, heading, align in ((_LEFT, "Tooth", "left"), (right, "Confidence", "right")):
-        page.text(x, _TOP + 23, heading, 7, color=MUTED, ha=align)
+        page.text(x, TOP + 23, heading, 7, color=MUTED, ha=align)
     for index, (fdi, tooth) in enumerate(chart.items()):
         style = (
             {"facecolor": (*tooth_colour(fdi), 0.45), "edgecolor": INK} if tooth else {"fill": False, "edgecolor": RULE}
         )
-        box = (_LEFT + index * step + 1.4, _TOP + 6.5)
+        box = (_LEFT + index * step + 1.4, TOP + 6.5)
         page.canvas.add_patch(FancyBboxPatch(box, step - 2.8, 7, "round,pad=0.9", linewidth=0.6, **style))
         colour = MUTED if tooth is None else ALERT if tooth.confidence < DOUBTFUL_BELOW else INK
-        page.text(_LEFT + (index + 0.5) * step, _TOP + 10, str(fdi), 7, ha="center", color=colour)
+        page.text(_LEFT + (index + 0.5) * step, TOP + 10, str(fdi), 7, ha="center", color=colour)
 
-        y = _TOP + 29 + 6 * index
+        y = TOP + 29 + 6 * index
         page.rule(_LEFT, right, y - 3)
         page.text(_LEFT, y, str(fdi), 8.5, weight="bold", color=colour)
         page.text(_LEFT + 9, y, TOOTH_NAMES[fdi], 8.5, color=colour)

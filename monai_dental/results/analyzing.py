@@ -10,13 +10,14 @@ from monai_dental.analysis.cephalometry import add_analysis, extent
 from monai_dental.analysis.norms import load_norms
 from monai_dental.anatomy.images import Image, ImageInfo
 from monai_dental.anatomy.landmarks import HEAD_EXTENT_MM, LANDMARK_NAMES
-from monai_dental.anatomy.results import CephResult, Placer, forced_warning
+from monai_dental.anatomy.results import CephResult, Placer, TeethResult, forced_warning
 from monai_dental.errors import InputError
 from monai_dental.io.images.in_memory import to_image
 from monai_dental.io.landmarks.annotations import Annotation, annotation_stem, points_annotation
 from monai_dental.io.results.formats import LANDMARK_SUFFIXES
 from monai_dental.io.results.result_json import is_result
-from monai_dental.results.stored import read_together
+from monai_dental.results.stored import files_of_result, read_together
+from monai_dental.results.unrecorded import stored_result
 
 File = str | PathLike[str]
 
@@ -73,6 +74,13 @@ def analyze_files(
     if len(files) == 1:
         annotation = _with_the_models_radii(annotation, files[0])
     return _analyzed(annotation, files[0], seen, spacing, ruler, sex, norms)
+
+
+def analyze_with_corrections(path: Path, **options: Any) -> CephResult:
+    """``analyze``. For a result's JSON, what a person corrected in the files beside it counts too."""
+    if isinstance(stored_result(path), TeethResult):
+        raise InputError("it is the result for a photo, not for a film", path)
+    return analyze_files(files_of_result(path), **options)
 
 
 def _analyzed(

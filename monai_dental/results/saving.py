@@ -1,7 +1,7 @@
 """Saving a result in the chosen formats."""
 
 import logging
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from functools import cache
 from os import PathLike
 from pathlib import Path
@@ -43,6 +43,12 @@ def save(result: Result, stem: str | PathLike[str], formats: Collection[str] | N
     for line in filter(None, map(ledger.detour, suffixes.values(), written)):
         logger.warning(line)
     return written
+
+
+def write_report(stem: Path, suffixes: Iterable[str], writer: Callable[[Path], None]) -> list[str]:
+    """Write the files of a report on several images. Returns a line for each file that had to be kept."""
+    ledger = Ledger(stem, record=f"{stem.name}.report")
+    return [line for suffix in suffixes if (line := ledger.detour(suffix, ledger.write(suffix, writer)))]
 
 
 def suffixes_of(result: Result, formats: Collection[str] | None) -> dict[str, str]:

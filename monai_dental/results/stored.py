@@ -16,8 +16,9 @@ from monai_dental.errors import InputError
 from monai_dental.io.files import reading
 from monai_dental.io.images.files import image_stem, read_image
 from monai_dental.io.landmarks.annotations import Annotation, annotation_stem, read_annotation
+from monai_dental.io.results.formats import LANDMARK_SUFFIXES
 from monai_dental.io.results.inputs import input_image_stem
-from monai_dental.io.results.result_json import is_result
+from monai_dental.io.results.result_json import is_report, is_result
 from monai_dental.results.unrecorded import open_ledger, stored_result
 
 
@@ -54,6 +55,15 @@ def group_by_film(files: Iterable[Path]) -> dict[Path, list[Path]]:
             fitting = [stem]
         groups[fitting[0] if len(fitting) == 1 else path].append(path)
     return dict(groups)
+
+
+def files_of_result(path: Path) -> list[Path]:
+    """A file and, if it is a result's JSON, the others in its folder that ``analyze`` would take for the same film."""
+    if not is_result(path):
+        return [path]
+    beside = (each for each in path.parent.iterdir() if each.name.endswith(LANDMARK_SUFFIXES) and not is_report(each))
+    groups = group_by_film(each for each in beside if each.is_file() and not each.name.startswith("."))
+    return [path, *(each for group in groups.values() if path in group for each in group if each != path)]
 
 
 def read_together(files: Sequence[Path], image: ImageInfo | None = None) -> Annotation:

@@ -18,19 +18,22 @@ class Ledger:
 
     Args:
         unrecorded: for a stem without a record, gives the files whose content shows that they are ours and unedited.
+        record: the record's name, if it must not be that of an image's results under the same stem.
 
     Attributes:
         subject: what the files are about. It is stored with the next file.
         recorded: whether there was a record.
     """
 
-    def __init__(self, stem: Path, unrecorded: Callable[[Path], Iterable[Path]] = lambda _: ()) -> None:
-        self.stem, self._path = stem, stem.parent / FOLDER / f"{stem.name}.json"
+    def __init__(
+        self, stem: Path, unrecorded: Callable[[Path], Iterable[Path]] = lambda _: (), record: str = ""
+    ) -> None:
+        self.stem, self._path = stem, stem.parent / FOLDER / (record or f"{stem.name}.json")
         self.subject: dict[str, Any]
         self._digests: dict[str, list[str]]
         try:
-            record = json.loads(self._path.read_bytes())
-            self.subject, self._digests, self.recorded = dict(record["subject"]), dict(record["files"]), True
+            stored = json.loads(self._path.read_bytes())
+            self.subject, self._digests, self.recorded = dict(stored["subject"]), dict(stored["files"]), True
         except (OSError, ValueError, KeyError, TypeError):
             self.subject, self.recorded = {}, False
             self._digests = {path.name: [file_digest(path)] for path in unrecorded(stem)}

@@ -1,6 +1,8 @@
 """Results as JSON."""
 
 import json
+import re
+from contextlib import suppress
 from dataclasses import asdict, replace
 from os import PathLike
 from pathlib import Path
@@ -28,6 +30,7 @@ from monai_dental.errors import InputError
 from monai_dental.io.files import reading, replacing
 
 FORMAT_VERSION = 1
+_OF_SEVERAL = re.compile(rb'"(superimpositions|visits)":')
 
 
 def result_content(result: Result) -> dict[str, Any]:
@@ -37,19 +40,31 @@ def result_content(result: Result) -> dict[str, Any]:
 
 
 def write_result(result: Result, path: Path) -> None:
+    write_json(result_content(result), path)
+
+
+def write_json(content: dict[str, Any], path: Path) -> None:
     with replacing(path) as temporary:
-        temporary.write_text(json.dumps(result_content(result), indent=1) + "\n", encoding="utf-8")
+        temporary.write_text(json.dumps(content, indent=1) + "\n", encoding="utf-8")
 
 
 def is_result(path: Path) -> bool:
-    """Whether a file is one of our JSONs, edited or not. Their fields may have been sorted."""
-    try:
-        if not (path.name.endswith(".json") and path.is_file() and path.stat().st_size < 1e6):
-            return False
-        data = path.read_bytes()
-    except OSError:
-        return False
-    return b'"format_version"' in data and (b'"landmarks"' in data or b'"teeth"' in data) and b'"image"' in data
+    """Whether a file is the JSON of one image's result, edited or not. Its fields may have been sorted."""
+    data = _ours(path)
+    return (b'"landmarks"' in data or b'"teeth"' in data) and b'"image"' in data and not _OF_SEVERAL.search(data)
+
+
+def is_report(path: Path) -> bool:
+    """Whether a file is the JSON of a comparison or a case."""
+    return bool(_OF_SEVERAL.search(_ours(path)))
+
+
+def _ours(path: Path) -> bytes:
+    """A file's content if it may be one of our JSONs, and else nothing."""
+    with suppress(OSError):
+        if path.name.endswith(".json") and path.is_file() and path.stat().st_size < 1e7:
+            return data if b'"format_version"' in (data := path.read_bytes()) else b""
+    return b""
 
 
 def read_result(path: str | PathLike[str]) -> Result:
