@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 
 import pytest
 
@@ -15,3 +16,7 @@ def require(found, what):
 
 def program(name):
     return require(shutil.which(name) or shutil.which(name, path="/usr/sbin:/sbin"), name)
+
+
+def pdf_text(path):
+    return subprocess.run([program("pdftotext"), path, "-"], capture_output=True, text=True, check=True).stdout

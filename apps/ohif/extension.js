@@ -1,6 +1,7 @@
 // Our additions to OHIF, as an extension. OHIF waits for this module before it reads its address.
 import { askBeforeLeaving, loadingReport } from './edits.js';
 import { placeNames } from './names.js';
+import { sayHowToSave } from './notices.js';
 import { openLabel } from './opening.js';
 import { newSeriesDialog, saveThroughServer } from './saving.js';
 
@@ -16,6 +17,7 @@ export default {
   onModeEnter({ commandsManager, extensionManager, servicesManager }) {
     if (!entered) saveThroughServer(commandsManager, extensionManager);
     entered = true;
+    sayHowToSave();
 
     const { customizationService, displaySetService, segmentationService } = servicesManager.services;
     const Dialog = customizationService.getCustomization('ohif.createReportDialog');

@@ -1,4 +1,4 @@
-// The worklist page. Whatever the server sends is shown as text, never as markup.
+// An archive's worklist. Whatever the server sends is shown as text, never as markup.
 import { ask, element, sentence } from './page.js';
 
 const $ = selector => document.querySelector(selector);
@@ -41,9 +41,8 @@ const patient = row => row.PatientName.replaceAll('^', ' ').trim();
 function texts(row) {
   const status = row.cause ? `${row.status}: ${row.cause}` : row.status;
   const state = [[row.notes.length ? `${status}, but:` : status, ...row.notes], [row.uncertainty?.toFixed(2) ?? '']];
-  if (!list.archive) return [[row.image], ...state];
   const date = row.StudyDate.replace(/(\d{4})(\d\d)(\d\d)/, '$1-$2-$3');
-  return [[patient(row)], [row.PatientID], [date], [row.Modality], ...state];
+  return [[patient(row)], [row.PatientID], [date], [row.view], ...state];
 }
 
 function note(text) {
@@ -53,15 +52,18 @@ function note(text) {
 
 function cells(row) {
   const shown = texts(row).map(([text, ...notes]) => [text, ...notes.map(note)]);
-  if (!list.archive) return shown;
+  const link = (name, more) => `/review/${name}?${new URLSearchParams({ image: row.image, ...more })}`;
+  const thumbnail = element('img', { loading: 'lazy', alt: '', src: link('thumbnail', { version: row.image }) });
   const onclick = action(() => runAndOpen(row.image, row.StudyInstanceUID));
   const run = element('button', { onclick, value: row.image, disabled: row.status === 'labelled' }, 'Run the model');
-  return [...shown, [run, element('a', { href: row.viewer }, 'Open')]];
+  const open = element('a', { href: row.viewer }, 'Open');
+  if (row.status === 'new') open.onclick = event => (event.preventDefault(), onclick(event));
+  const report = row.status === 'skipped' ? '' : element('a', { href: link('report'), target: '_blank' }, 'Report');
+  return [[thumbnail], ...shown, [run, open, report]];
 }
 
 function draw() {
-  const titles = list.archive ? ['Patient', 'ID', 'Date', 'Modality'] : ['Image'];
-  titles.push('Status', 'Uncertainty', ...(list.archive ? [''] : []));
+  const titles = ['', 'Patient', 'ID', 'Date', 'View', 'Status', 'Uncertainty', ''];
   fill('thead', [element('tr', {}, ...titles.map(title => element('th', {}, title)))]);
   const wanted = $('#search').value.trim().toLowerCase();
   const rows = list.images.filter(row => texts(row).flat().join(' ').toLowerCase().includes(wanted));
@@ -74,15 +76,14 @@ function draw() {
   $('#count').textContent = `${list.images.length} images, ${labelled} labelled${unused}.${more}`;
   const name = ([id, text]) => element('li', {}, element('b', {}, id), text === id ? '' : ` ${text}`);
   fill('#names', Object.entries(list.landmarks).map(name));
-  $('details').hidden = !list.archive || list.task !== 'ceph';
-  $('#next').hidden = $('#refresh').hidden = !list.archive;
+  $('details').hidden = list.task !== 'ceph';
 }
 
 function faults() {
   const whose = study => list.images.filter(row => row.StudyInstanceUID === study).map(patient)[0] ?? study;
   return [
     list.fault && `${sentence(list.fault)} Until it is back, saving in OHIF fails: keep open any tab with edits.`,
-    list.archive && !list.ohif && 'OHIF is not installed. Run: monai-dental install-ohif',
+    !list.ohif && 'OHIF is not installed. Run: monai-dental install-ohif',
     ...list.rejected.map(({ study, cause }) => `The correction for ${whose(study)} is not used: ${cause}.`),
   ].filter(Boolean);
 }
@@ -95,6 +96,7 @@ async function update() {
     $('#faults').textContent = sentence(error.message);
     return;
   }
+  if (!list.archive) return location.replace('/');
   $('#faults').textContent = faults().join('\n');
   draw();
 

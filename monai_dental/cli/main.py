@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from monai_dental import __version__
 from monai_dental.cli import (
     analyze,
+    case,
     ceph,
     compare,
     demo,
@@ -18,6 +19,7 @@ from monai_dental.cli import (
     export,
     install_ohif,
     render,
+    review,
     serve,
     teeth,
     train,
@@ -30,6 +32,8 @@ _COMMANDS = {
     "ceph": ceph,
     "teeth": teeth,
     "analyze": analyze,
+    "review": review,
+    "case": case,
     "compare": compare,
     "train": train,
     "evaluate": evaluate,
@@ -68,7 +72,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         if arguments.command == "train":  # It may take hours, so this cannot wait.
             _name_device(arguments.device)
         status = int(_COMMANDS[arguments.command].run(arguments))
-        if "device" in arguments and arguments.command not in ("train", "serve"):
+        if "device" in arguments and arguments.command not in ("train", "review", "serve"):
             _name_device(arguments.device)
         return status
     except (InputError, OSError) as error:

@@ -218,6 +218,10 @@ def add_analysis(parser: ArgumentParser) -> None:
     calibration.add_argument(
         "--ruler", type=ruler, metavar="X1,Y1,X2,Y2,MM", help="calibrate from two points, in pixels, and their distance"
     )
+    add_norms(parser)
+
+
+def add_norms(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--sex",
         type=str.lower,

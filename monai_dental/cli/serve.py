@@ -1,4 +1,4 @@
-"""Serve a model to 3D Slicer and OHIF, and learn from the corrections."""
+"""Serve a model to a browser, 3D Slicer and OHIF, and learn from the corrections."""
 
 import logging
 import os
@@ -22,6 +22,38 @@ def _filter(text: str) -> tuple[str, str]:
     return key, value
 
 
+def add_port(parser: ArgumentParser) -> None:
+    parser.add_argument("--port", type=options.number(0, 65535, int), default=8000, help="default: 8000")
+
+
+def add_sam(parser: ArgumentParser) -> None:
+    text = "SAM 2's name or folder, for clicks (default: facebook/sam2.1-hiera-tiny)"
+    parser.add_argument("--sam", metavar="MODEL", help=text)
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        raise InputError(f"cannot listen on {host}, port {port}: {os.strerror(error.errno or 0)}") from error
+    # asyncio sets this only on its own sockets. Without it, each answer on an open connection waits 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def log_briefly() -> None:
+    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%H:%M:%S", level=logging.WARNING, force=True)
+    logging.getLogger("monai_dental").setLevel(logging.INFO)
+
+
+def run_server(listener: socket.socket) -> None:
+    import uvicorn
+
+    from monai_dental.label.server import app as server
+
+    uvicorn.Server(uvicorn.Config(server, log_level="warning", ws="none")).run([listener])
+
+
 def add_arguments(parser: ArgumentParser) -> None:
     options.add_task(parser)
     add = parser.add_argument
@@ -29,12 +61,12 @@ def add_arguments(parser: ArgumentParser) -> None:
     add(
         "--host", default="127.0.0.1", help="default: 127.0.0.1. Any other needs MONAI_DENTAL_PASSWORD or --no-password"
     )
-    add("--port", type=options.number(0, 65535, int), default=8000, help="default: 8000")
+    add_port(parser)
     add("--no-password", action="store_true", help="let everyone who can reach --host see and change everything")
     add("--workspace", type=Path, metavar="DIR", help="for labels and models (default: monai-dental/TASK in STUDIES)")
     options.add_spacing(parser)
     options.add_mirrored(parser)
-    add("--sam", metavar="MODEL", help="SAM 2's name or folder, for clicks (default: facebook/sam2.1-hiera-tiny)")
+    add_sam(parser)
     add("--auto", action="store_true", help="store a draft for every image in the archive that has none")
     add("--query", type=_filter, action="append", default=[], metavar="KEYWORD=VALUE", help="list part of the archive")
     options.add_model(parser)
@@ -48,14 +80,8 @@ def run(arguments: Namespace) -> int:
     host = arguments.host
     if not (is_loopback(host) or arguments.no_password or os.environ.get(PASSWORD_VARIABLE)):
         raise options.UsageError(f"{host} can be reached by others; set {PASSWORD_VARIABLE}, or give --no-password")
-    try:
-        listener = socket.create_server(
-            (host, arguments.port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
-        )
-    except OSError as error:
-        raise InputError(f"cannot listen on {host}, port {arguments.port}: {os.strerror(error.errno or 0)}") from error
+    listener = listen(host, arguments.port)
 
-    import uvicorn
     from monailabel.config import settings
     from monailabel.interfaces.utils.app import app_instance
 
@@ -65,16 +91,13 @@ def run(arguments: Namespace) -> int:
     conf |= {"spacing": "x".join(map(str, arguments.spacing or ())), "query": urlencode(arguments.query)}
     settings.MONAI_LABEL_APP_DIR, settings.MONAI_LABEL_STUDIES = str(shipped("apps") / "monailabel"), arguments.studies
     settings.MONAI_LABEL_APP_CONF = {name: str(value) for name, value in conf.items() if value}
-    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%H:%M:%S", level=logging.WARNING, force=True)
-    logging.getLogger("monai_dental").setLevel(logging.INFO)
+    log_briefly()
     with listener:
         with options.as_usage():
             app = app_instance()
-        from monai_dental.label.server import app as server
-
         shown = "127.0.0.1" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
         print(_next_steps(app, f"http://{shown}:{listener.getsockname()[1]}"), flush=True)
-        uvicorn.Server(uvicorn.Config(server, log_level="warning", ws="none")).run([listener])
+        run_server(listener)
     return 0
 
 
@@ -94,5 +117,5 @@ def _next_steps(app: "DentalApp", url: str) -> str:
     else:
         lines.append("{total} images, {completed} of them labelled.".format(**app.store.status()))
         lines.append(app.options.task.slicer_steps.format(url=url, folder=shipped("apps") / "slicer"))
-        lines.append(f"{url} in a browser shows the images, training and the model's versions.")
+        lines.append(f"{url} in a browser shows the images, to correct them there, and training.")
     return "\n".join([*lines, f"Labels and models are kept in {app.workspace}. Ctrl+C stops the server.", NOTICE])

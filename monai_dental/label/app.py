@@ -31,9 +31,13 @@ from monai_dental.label.store.workspace import FOLDER, open_workspace
 
 
 class DentalApp(MONAILabelApp):
-    """One task, on a folder or a DICOMweb archive. The model and its trainer are both named after the task."""
+    """One task, on a folder or a DICOMweb archive. The model and its trainer are both named after the task.
 
-    def __init__(self, app_dir: str, studies: str, conf: Mapping[str, str]) -> None:
+    Args:
+        shared: the folder is under review, with a bundle of its own. The version that ``serve`` uses then stays chosen.
+    """
+
+    def __init__(self, app_dir: str, studies: str, conf: Mapping[str, str], shared: bool = False) -> None:
         self.options = options = Options.from_conf(conf)
         archive, folder = (Archive(studies), Path.cwd()) if is_url(studies) else (None, Path(os.path.realpath(studies)))
         if not folder.is_dir():
@@ -43,10 +47,11 @@ class DentalApp(MONAILabelApp):
         self.workspace = root = options.workspace or folder / FOLDER / options.task.name
         self._lock = open_workspace(root, options.task.name)
 
-        self.served = ServedModel(root / "models", options)
+        self.served = ServedModel(root / "models", options, keep_choice=shared)
+        self.clicks = ClickOutline(self.served, options.sam) if options.task.clicks else None
         source: Studies = ArchiveStudies(archive, root, options) if archive else FolderStudies(folder, root)
         self.store = DentalDatastore(source, root, options, self.served.landmarks)
-        self.scores = Scores(root / ".cache" / "scores.json", source, self.served)
+        self.scores = Scores(root / ".cache", source, self.served)
         self.exchange = None
         if isinstance(source, ArchiveStudies):
             self.exchange = Exchange(source, self.store, self.served, self.scores, root / "corrections.json")
@@ -60,7 +65,7 @@ class DentalApp(MONAILabelApp):
         return self.store
 
     def init_infers(self) -> dict[str, Any]:
-        clicks = {"click": ClickOutline(self.served, self.options.sam)} if self.options.task.clicks else {}
+        clicks = {"click": self.clicks} if self.clicks else {}
         return {self.options.task.name: Proposal(self.served, self.options), **clicks}
 
     def init_trainers(self) -> dict[str, Any]:

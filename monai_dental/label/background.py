@@ -21,7 +21,7 @@ class Background:
 
     Args:
         auto: store a draft for each image that has none.
-        paused: tells whether to leave the model idle.
+        paused: tells whether to leave the model idle. It may be replaced.
     """
 
     def __init__(
@@ -33,7 +33,7 @@ class Background:
         paused: Callable[[], bool],
     ) -> None:
         self._datastore, self._scores, self._exchange = datastore, scores, exchange
-        self._auto, self._paused = auto, paused
+        self._auto, self.paused = auto, paused
         self._wake = Event()
         self.fault: str | None = None
 
@@ -75,9 +75,11 @@ class Background:
             self._wake.wait(until - time.monotonic())
 
     def _work(self, until: float) -> None:
+        if self.paused():
+            return
         entries = self._datastore.studies.images()
         for image_id in filter(entries.__contains__, self._datastore.get_unlabeled_images()):
-            if self._paused() or self._wake.is_set() or time.monotonic() > until:
+            if self.paused() or self._wake.is_set() or time.monotonic() > until:
                 return
             score = self._scores.known(image_id, entries[image_id])
             undrafted = self._auto and self._exchange and not self._exchange.has_draft(image_id)

@@ -18,14 +18,18 @@ sys.modules.setdefault("pydicom._storage_sopclass_uids", pydicom.uid)
 DEFAULT_CLIENT = "user-xyz"
 
 
-def stock_routes(replaced: Collection[tuple[str, str]]) -> APIRouter:
+def stock_routes(replaced: Collection[tuple[str, str]], app: Callable[[], Any]) -> APIRouter:
     """Its routes for information, the datastore and active learning, less the given (method, path) pairs.
 
     Its own server cannot be used: that answers any origin, reads any path that a request names, and lets a request
     extend the training process's ``PYTHONPATH``.
+
+    Args:
+        app: gives the app that a request is for. MONAI Label knows only one in a process.
     """
     from monailabel.endpoints import activelearning, datastore, info
 
+    activelearning.app_instance = datastore.app_instance = info.app_instance = app
     router = APIRouter()
     for route in (*info.router.routes, *datastore.router.routes, *activelearning.router.routes):
         if isinstance(route, APIRoute) and not any((method, route.path) in replaced for method in route.methods or ()):

@@ -1,9 +1,7 @@
 """The web server around the app. Give ``monai_dental.label.server:app`` to MONAI Label as ``--uvicorn_app``."""
 
-import json
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import Any
 
 from monai_dental.label.compat import stock_routes
 
@@ -19,30 +17,27 @@ from starlette.types import ASGIApp
 
 from monai_dental import __version__
 from monai_dental.errors import InputError
-from monai_dental.label.errors import explained
+from monai_dental.label.errors import OutdatedError, explained
 from monai_dental.label.options import Options
-from monai_dental.label.web import guard, pages, proxy, routes, worklist
-
-
-class _EscapedJSON(JSONResponse):
-    """In ASCII, which can hold a path whose bytes are not UTF-8."""
-
-    def render(self, content: Any) -> bytes:
-        return json.dumps(content, allow_nan=False, separators=(",", ":")).encode()
+from monai_dental.label.review.desk import Desk
+from monai_dental.label.web import apps, guard, pages, proxy, review, routes, worklist
+from monai_dental.label.web.responses import EscapedJSON
 
 
 @asynccontextmanager
-async def _lifespan(_: FastAPI) -> AsyncIterator[None]:
+async def _lifespan(server: FastAPI) -> AsyncIterator[None]:
+    """Serve MONAI Label's one app, unless ``review`` has set a desk of two."""
     if settings.MONAI_LABEL_AUTH_ENABLE:
         raise InputError(f"MONAI Label's Keycloak sign-in is not supported; set {guard.PASSWORD_VARIABLE} instead")
-    instance = app_instance()
-    instance.on_init_complete()
+    server.state.desk = desk = getattr(server.state, "desk", None) or Desk([app_instance()])
+    desk.start()
     yield
-    instance.trainer.cancel()
+    desk.stop()
 
 
 def _guarded(app: ASGIApp) -> ASGIApp:
-    return guard.Guard(app, open_to_all=Options.from_conf(settings.MONAI_LABEL_APP_CONF).no_password)
+    conf = settings.MONAI_LABEL_APP_CONF
+    return apps.ChooseApp(guard.Guard(app, open_to_all="no_password" in conf and Options.from_conf(conf).no_password))
 
 
 app = FastAPI(
@@ -51,14 +46,15 @@ app = FastAPI(
     docs_url=None,  # Both documentation pages would load scripts from the internet.
     redoc_url=None,
     lifespan=_lifespan,
-    default_response_class=_EscapedJSON,
+    default_response_class=EscapedJSON,
     dependencies=[Depends(routes.check_params)],
 )
 app.add_middleware(_guarded)
 _own = [
     (method, each.path) for each in routes.router.routes if isinstance(each, APIRoute) for method in each.methods or ()
 ]
-for _router in (guard.router, routes.router, stock_routes(_own), worklist.router, proxy.router, pages.router):
+_stock = stock_routes(_own, apps.chosen_app)
+for _router in (guard.router, review.router, routes.router, _stock, worklist.router, proxy.router, pages.router):
     app.include_router(_router)
 
 
@@ -69,4 +65,5 @@ async def _explain(request: Request, error: Exception) -> Response:
     if isinstance(shown := explained(error), HTTPException):
         return await http_exception_handler(request, shown)
     cause = shown.cause if isinstance(shown, InputError) else str(shown)
-    return JSONResponse({"detail": cause.encode(errors="replace").decode()}, getattr(shown, "status", 400))
+    more = {"revision": shown.revision} if isinstance(shown, OutdatedError) else {}
+    return JSONResponse({"detail": cause.encode(errors="replace").decode(), **more}, getattr(shown, "status", 400))

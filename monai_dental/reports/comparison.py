@@ -1,6 +1,5 @@
 """Two films compared: a page of superimposed tracings, a page of changes, and the same as JSON."""
 
-import io
 from dataclasses import asdict, replace
 from itertools import groupby
 from pathlib import Path
@@ -66,12 +65,6 @@ def comparison_content(comparison: FilmComparison) -> dict[str, Any]:
         "superimpositions": superimpositions,
         "warnings": list(comparison.warnings),
     }
-
-
-def comparison_picture(comparison: FilmComparison) -> bytes:
-    """The page of tracings, as PNG."""
-    _tracings_page(comparison).write_png(picture := io.BytesIO())
-    return picture.getvalue()
 
 
 def comparison_pages(comparison: FilmComparison) -> list[Page]:

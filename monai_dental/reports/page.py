@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import matplotlib
 from matplotlib.axes import Axes
@@ -116,11 +116,8 @@ class Page:
             write_pdf([self], path)
             return
         with replacing(path) as temporary:
-            self.write_png(temporary)
-
-    def write_png(self, file: Path | BinaryIO) -> None:
-        options: dict[str, Any] = {"metadata": {"Software": SOFTWARE}, "pil_kwargs": {"compress_level": 3}}
-        self.figure.savefig(file, format="png", dpi=_DPI, facecolor="white", **options)
+            options: dict[str, Any] = {"metadata": {"Software": SOFTWARE}, "pil_kwargs": {"compress_level": 3}}
+            self.figure.savefig(temporary, format="png", dpi=_DPI, facecolor="white", **options)
 
 
 def write_pdf(pages: Iterable[Page], path: Path) -> None:

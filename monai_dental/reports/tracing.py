@@ -1,6 +1,5 @@
 """The tracing: outlines, landmarks with their uncertainty, and the analyses' lines, on the upright film."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -12,92 +11,37 @@ from matplotlib.patches import Circle
 from matplotlib.patheffects import withStroke
 from matplotlib.transforms import Affine2D
 
-from monai_dental.analysis.measurements import faces_left, with_midpoints
-from monai_dental.analysis.tracing import outlines
 from monai_dental.anatomy.results import NOTICE, CephResult, Placer
 from monai_dental.io.files import replacing
 from monai_dental.io.results.formats import SOFTWARE
+from monai_dental.reports.overlay import overlay
 from monai_dental.reports.page import lettering
 
 POINT, DOUBTFUL, MOVED = "#ffe14d", "#ff8f70", "#7df9ff"
 _SCHEMATIC = "Schematic: outlines are an average head's, fitted to the points"
 _FILM = LinearSegmentedColormap.from_list("film", ["black", "#cfcfcf"])  # Lines must show on the densest bone.
 _OUTLINE = [withStroke(linewidth=1.8, foreground="black")]
-#: Each line's ends, colour, and how far it runs past each end, as a share of its length.
-_PLANES: dict[str, tuple[Sequence[Sequence[str]], str, float]] = {
-    "Sella-nasion": ([("S", "N")], "#5ec8ff", 0.08),
-    "Frankfort": ([("Po", "Or")], "#6fe39b", 0.15),
-    "Palatal": ([("PNS", "ANS")], "#d59bff", 0.2),
-    "Mandibular": ([("Go", "Me")], "#ffb347", 0.12),
-    "Occlusal": ([("molars", "incisors")], "#ff8fc0", 0.3),
-}
-#: Each analysis's thin lines.
-_LINES = {
-    "Steiner": "N-A N-B UIA-UIT LIA-LIT",
-    "Downs": "N-Pog A-Pog A-B S-Gn",
-    "Tweed": "LIA-LIT",
-    "Ricketts": "N-Pog A-Pog Ba-N Pt-Gn Pn-sPog",
-    "McNamara": "Co-A Co-Gn ANS-Me",
-    "Bjork-Jarabak": "S-Ar Ar-Go S-Go N-Me",
-    "Wits": "A-B",
-    "Dental": "UIA-UIT LIA-LIT",
-    "Soft tissue": "Pn-sPog G-Sn Sn-sPog",
-}
-#: Together those would hide the film, so more than two analyses get these.
-_USUAL_LINES = "N-A N-B N-Pog UIA-UIT LIA-LIT Pn-sPog"
-#: Where each label goes, in degrees clockwise from the face's direction, so that crowded ones stay apart.
-_LABEL_ANGLES = {
-    **{"S": 240, "N": 300, "Or": 260, "Po": 220, "A": 25, "B": 0, "Pog": 195, "Me": 120, "Gn": 55, "Go": 150},
-    **{"LIT": 165, "UIT": 325, "Ls": 345, "Li": 15, "Sn": 0, "sPog": 10, "PNS": 230, "ANS": 290, "Ar": 165},
-    **{"Co": 310, "R": 180, "UMT": 250, "LMT": 110, "UPM": 270, "LPM": 90, "UIA": 200, "LIA": 190},
-    **{"Cm": 40, "Ptm": 180, "Ba": 150, "Pt": 230, "ULv": 350, "LLv": 25, "sGn": 45, "sMe": 90, "C": 110},
-    **{"U6": 330, "L6": 35, "Bo": 90},
-}
-#: With the lower incisor in front, the usual places would put each tip's label on the other tip.
-_REVERSE_OVERJET_ANGLES = {"LIT": 15, "UIT": 215}
-#: With the symphysis and the soft chin marked too, the usual places are taken.
-_FULL_CHIN_ANGLES = {"Pog": 345, "Me": 165, "Gn": 15, "D": 250}
-
-
-def _upright(result: CephResult) -> Affine2D:
-    """From the image's pixels to square units in which the face points right and the head is up."""
-    transform = Affine2D().scale(*result.image.pixel_shape)
-    points = {each.id: complex(*transform.transform((each.x, each.y))) for each in result.landmarks}
-    if faces_left(points):
-        transform.scale(-1, 1)
-        points = {id_: -point.conjugate() for id_, point in points.items()}
-    if {"S", "N"} <= points.keys():
-        transform.rotate_deg(-90 * round(np.angle(points["N"] - points["S"], deg=True) / 90))
-    return transform
 
 
 def draw_tracing(axes: Axes, result: CephResult, pixels: np.ndarray | None) -> None:
-    upright = _upright(result)
-    places = upright.transform([(each.x, each.y) for each in result.landmarks])
+    drawn = overlay(result)
+    places = drawn.upright.transform([(each.x, each.y) for each in result.landmarks])
     low, high = places.min(axis=0), places.max(axis=0)
     shape = np.array(axes.bbox.size)
     half = shape / 2 * max(((high - low) * (1.2, 1.25) / shape).max(), 1e-3)
     low, high = (low + high) / 2 - half, (low + high) / 2 + half
     axes.set_facecolor("#14181d")
     if pixels is not None:
-        _draw_film(axes, result, pixels, upright, np.array([low, high]))
+        _draw_film(axes, result, pixels, drawn.upright, np.array([low, high]))
 
-    points = with_midpoints({each.id: place @ [1, 1j] for each, place in zip(result.landmarks, places, strict=True)})
-    for outline in outlines({each.id: complex(points[each.id]) for each in result.landmarks}).values():
+    for outline in drawn.outlines:
         axes.plot(outline.real, outline.imag, color="white", linewidth=0.9, solid_capstyle="round")
-    chosen = [_LINES[each.name] for each in result.analyses if each.name in _LINES]
-    thin = [name.split("-") for name in (" ".join(chosen) if len(chosen) <= 2 else _USUAL_LINES).split()]
-    for name, (ends, colour, overrun) in [("_", (thin, "#9fd8ff", 0.0)), *_PLANES.items()]:
-        for start, end in ends:
-            if start in points and end in points:
-                line = points[start] + np.array([-overrun, 1 + overrun]) * (points[end] - points[start])
-                axes.plot(line.real, line.imag, color=colour, linewidth=1 if overrun else 0.5, alpha=0.9, label=name)
-    angles = _LABEL_ANGLES | (_FULL_CHIN_ANGLES if "D" in points else {})
-    if {"LIT", "UIT"} <= points.keys() and points["LIT"].real > points["UIT"].real:
-        angles = angles | _REVERSE_OVERJET_ANGLES
+    for line in drawn.lines:
+        width = 1 if line.name else 0.5
+        axes.plot(line.ends.real, line.ends.imag, color=line.colour, linewidth=width, alpha=0.9, label=line.name or "_")
     for each, place in zip(result.landmarks, places, strict=True):
         colour = MOVED if each.placed_by is Placer.PERSON else DOUBTFUL if each.doubtful else POINT
-        angle = np.radians(angles.get(each.id, 0))
+        angle = np.radians(drawn.angles.get(each.id, 0))
         if each.radius95:
             radius = each.radius95 * min(result.image.pixel_shape)
             axes.add_patch(Circle(place, radius, fill=False, edgecolor=colour, linewidth=0.7))

@@ -12,7 +12,7 @@ from monai_dental.analysis.comparison import compare
 from monai_dental.anatomy.patients import Patient
 from monai_dental.anatomy.results import NOTICE, ModelInfo
 from monai_dental.io.results.result_json import write_json
-from monai_dental.reports.comparison import comparison_content, comparison_pages, comparison_picture
+from monai_dental.reports.comparison import comparison_content, comparison_pages
 from tests.generated import FULL_HEAD, head
 
 
@@ -87,8 +87,3 @@ def test_the_page_is_at_the_scale_that_it_states(spacing, words):
     for axes in page.figure.axes[1:] if spacing else ():
         printed_mm = np.ptp(axes.transData.transform([(0, 0), (100, 100)]), axis=0) / page.figure.dpi * 25.4
         assert printed_mm == pytest.approx([100 if spacing < 1 else float(stated.split()[2])] * 2, abs=0.01)
-
-
-def test_a_server_gets_the_picture_in_memory():
-    few = head({id_: FULL_HEAD[id_] for id_ in "SNA"})
-    assert comparison_picture(compare(few, few)).startswith(b"\x89PNG")

@@ -17,6 +17,7 @@ import pydicom
 import requests
 from monailabel.client import MONAILabelClient
 
+from monai_dental.label.store.labels import LabelStore
 from tests.needs import program, require
 
 _NEW_NETWORK = 0x40000000
@@ -107,6 +108,22 @@ class Server(Process):
     def finished_training(self):
         until(lambda: not self.client().train_status(check_if_running=True), 400)
         return self.client().train_status()
+
+
+class Review(Process):
+    """``monai-dental review``, run in a folder of its own."""
+
+    def __init__(self, studies, folder, *options):
+        port, self.studies = free_port(), studies
+        command = [sys.executable, "-m", "monai_dental", "review", studies, "--port", port, *options]
+        super().__init__(command, port, "/auth/", folder)
+
+    def rows(self):
+        return {row["image"]: row for row in self.ask("GET", "/review/images")["images"]}
+
+    def labels(self, task, image):
+        """An image's submissions, oldest first."""
+        return LabelStore(self.studies / "monai-dental" / task / "labels").history(image)
 
 
 class Orthanc(Process):

@@ -9,6 +9,7 @@ import PIL.Image
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from monai_dental import read_result
 from monai_dental.io.dicom.seg import read_segmentation
 from monai_dental.io.dicom.source import wrap_image
 from monai_dental.io.dicom.sr import read_report
@@ -30,7 +31,7 @@ from tests.label.viewer import (
     segment,
     worklist,
 )
-from tests.needs import program, require
+from tests.needs import pdf_text, program, require
 
 NAME = "<img src=x onerror=alert(1)>Müller"
 FLAGS = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader", "--disable-background-networking"]
@@ -67,28 +68,42 @@ def store(orthanc, source, size, spacing, tmp_path, modality):
     return image.SOPInstanceUID
 
 
-def serve(task, orthanc, folder):
-    return Server(task, orthanc.dicomweb, folder, environment=dict(Orthanc.credentials))
+def serve(task, orthanc, folder, *options):
+    return Server(task, orthanc.dicomweb, folder, *options, environment=dict(Orthanc.credentials))
 
 
 def test_a_dragged_landmark_becomes_a_label(page, orthanc, film, tmp_path):
     image = store(orthanc, film, (483, 601), (0.4, 0.4), tmp_path, "DX")
-    with serve("ceph", orthanc, tmp_path) as server:
+    with serve("ceph", orthanc, tmp_path, "--bundle", "ceph_tracing") as server:
         page.goto(server.url)
-        expect(page.locator("td").first).to_have_text(NAME)
+        expect(page.locator("td").nth(1)).to_have_text(NAME)
+        expect(page.locator("td").nth(4)).to_have_text("Lateral film")
+        page.wait_for_function("document.querySelector('td img').naturalWidth")
         page.get_by_role("button", name="Train").click()
         expect(page.locator("#message")).to_contain_text("at least 5")
-        page.get_by_role("button", name="Open the most uncertain").click()
+        page.get_by_role("link", name="Open").click()
         page.wait_for_url("**/viewer?*")
         points = {each.id: (each.x, each.y) for each in read_report(*orthanc.instances(Modality="SR"))[image].landmarks}
 
-        assert arrows(page).items() > points.items()
-        target = move(page, "Go")
+        assert (len(points), arrows(page, 39).items() > points.items()) == (38, True)
+        expect(page.locator("#hint")).to_contain_text("To save: the Measurements panel")
+        target = move(page, "Go", 39)
+        page.screenshot(path=tmp_path / "viewer.png")
         label = positions(saved_label(page, server, image))
         assert label == points | {"Go": target}
         page.get_by_role("link", name="Worklist").click()
-        page.locator("tr", has_text="labelled").get_by_role("link", name="Open").click()
-        assert arrows(page).items() > label.items()
+        row = page.locator("tr", has_text="labelled")
+        report = server.send("GET", row.get_by_role("link", name="Report").get_attribute("href"))
+        page.screenshot(path=tmp_path / "worklist.png")
+        (tmp_path / "report.pdf").write_bytes(report.content)
+        (angle,) = (each.value for each in read_result(server.stored(image)[-1]).measurements if each.id == "SN-GoGn")
+        assert all(text in pdf_text(tmp_path / "report.pdf") for text in (f"{angle:.1f}°", "Müller", "placed"))
+        row.get_by_role("link", name="Open").click()
+        assert arrows(page, 39).items() > label.items()
+        page.goto(server.url)
+        page.get_by_role("link", name="Correct without OHIF").click()
+        page.locator(".card").click()
+        expect(page.locator(".points .person")).to_have_text(["Go"])
         assert server.ask("GET", "/datastore/?output=train")[0]["label"] == str(server.stored(image)[-1])
 
 
@@ -113,6 +128,8 @@ def test_a_brushed_tooth_becomes_a_label(page, orthanc, arch, tmp_path):
         expect(page.locator("[data-cy=data-row]")).to_have_count(14)
         until(lambda: tint(26) > 50)
         brush(page, 16, x := 225, y := 150)
+        expect(page.locator("#hint")).to_contain_text("DICOM SEG")
+        page.screenshot(path=tmp_path / "viewer.png")
         expect(page.locator("[data-cy=viewport-overlay-bottom-right]")).to_contain_text("2/2")
         label = read_mask(saved_label(page, server, image))
         assert (mask[y, x], label[y, x], set(label[label != mask])) == (0, 16, {16})
@@ -124,7 +141,7 @@ def test_no_landmark_is_undone_or_ignored(page, orthanc, film, tmp_path):
     image = store(orthanc, film, (483, 601), (0.4, 0.4), tmp_path, "DX")
     with serve("ceph", orthanc, tmp_path) as server:
         first, notice = worklist(page, server), page.locator("#notice")
-        first.get_by_role("button", name="Run the model").click()
+        first.get_by_role("button", name="Open the most uncertain").click()
         first.wait_for_url("**/viewer?*")
         page.goto(draft := first.url)
 

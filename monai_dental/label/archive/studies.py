@@ -28,7 +28,7 @@ class ArchiveStudies(Studies):
     def __init__(self, archive: Archive, workspace: Path, options: Options) -> None:
         self.archive, self._workspace, self._options = archive, workspace, options
         self._listing = workspace / ".cache" / "archive.json"
-        self._images = {id_: Entry(id_, details) for id_, details in read_state(self._listing).items()}
+        self._images = {id_: Entry(id_, details, id_) for id_, details in read_state(self._listing).items()}
         self._lock = Lock()
 
     def images(self) -> Mapping[str, Entry]:
@@ -58,7 +58,7 @@ class ArchiveStudies(Studies):
     def _entries(instances: Iterable[pydicom.Dataset]) -> dict[str, Entry]:
         return {
             str(each.SOPInstanceUID): Entry(
-                str(each.SOPInstanceUID), {key: str(each.get(key) or "") for key in _DETAILS}
+                str(each.SOPInstanceUID), {key: str(each.get(key) or "") for key in _DETAILS}, str(each.SOPInstanceUID)
             )
             for each in instances
         }

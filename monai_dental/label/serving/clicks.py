@@ -1,6 +1,7 @@
 """TeethSEG's hybrid annotation: a click on a tooth gives its outline, through SAM."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Any
 import numpy as np
 import PIL.Image
 import torch
+from huggingface_hub import try_to_load_from_cache
 from monailabel.interfaces.tasks.infer_v2 import InferTask, InferType
 from scipy import ndimage
 from torch.nn import functional as F
@@ -64,13 +66,23 @@ class ClickOutline(InferTask):
     def is_valid(self) -> bool:
         return True
 
+    @property
+    def installed(self) -> bool:
+        """Whether SAM is on this computer, so that a click needs no download."""
+        with suppress(ValueError):  # It is not a name that the model hub could have.
+            if isinstance(try_to_load_from_cache(self._name, "model.safetensors"), str):
+                return True
+        return Path(self._name).is_dir()
+
     @cached_property
     def _sam(self) -> tuple[Any, Any]:
         from transformers import Sam2Model, Sam2Processor  # Slow to import, and many users never click.
 
+        offline = self.installed
         try:
-            model = Sam2Model.from_pretrained(self._name, use_safetensors=True)
-            return model.to(self._served.current.model.device).eval(), Sam2Processor.from_pretrained(self._name)
+            model = Sam2Model.from_pretrained(self._name, use_safetensors=True, local_files_only=offline)
+            processor = Sam2Processor.from_pretrained(self._name, local_files_only=offline)
+            return model.to(self._served.current.model.device).eval(), processor
         except OSError as error:
             raise UnavailableError(f"{self._name} could not be loaded; give a downloaded copy with `sam`") from error
 
@@ -85,6 +97,12 @@ class ClickOutline(InferTask):
         return _Embedded(result.image, model.get_image_embeddings(pixels), side, teeth * (result.refusal is None))
 
     def __call__(self, request: Mapping[str, Any]) -> tuple[str, dict[str, Any]]:
+        mask, image = self.outline(request)
+        path = Path(request["folder"], f"{request['folder'].name}.nrrd")
+        write_nrrd(mask.view(np.uint8), as_shown(image, request), path)
+        return str(path), {"area_px": int(mask.sum())}
+
+    def outline(self, request: Mapping[str, Any]) -> tuple[np.ndarray, ImageInfo]:
         inside, outside, roi = (_numbers(request, key) for key in ("foreground", "background", "roi"))
         if not len(inside) and not len(roi):
             raise InputError("click on a tooth, or draw a box around it")
@@ -100,9 +118,7 @@ class ClickOutline(InferTask):
         mask = np.isin(parts, clicked or np.bincount(parts[parts > 0], minlength=2)[1:].argmax() + 1)
         for box in ndimage.find_objects(mask.view(np.uint8)):
             mask[box] = ndimage.binary_fill_holes(mask[box])
-        path = Path(request["folder"], f"{request['folder'].name}.nrrd")
-        write_nrrd(mask.view(np.uint8), as_shown(embedded.image, request), path)
-        return str(path), {"area_px": int(mask.sum())}
+        return mask, embedded.image
 
     @torch.no_grad()
     def _logits(self, embedded: _Embedded, inside: np.ndarray, outside: np.ndarray, box: np.ndarray) -> torch.Tensor:

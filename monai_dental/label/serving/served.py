@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cached_property
+from inspect import signature
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -15,6 +17,8 @@ from monai_dental.label.store.workspace import read_state, short_hash, write_sta
 
 T = TypeVar("T")
 REPORT = "report.json"
+#: All models of a process take turns.
+_QUEUE = ThreadPoolExecutor(1, "model")
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,11 @@ class Version:
     key: str
     defaults: dict[str, Any]
 
+    @cached_property
+    def model_options(self) -> list[str]:
+        """What ``predict`` can be told."""
+        return list(signature(self.model.predict).parameters)
+
     def predict(self, image: Path, **options: Any) -> Result:
         """A result for any readable image. Its ``refusal`` tells whether the model stands by it."""
         return self.model.predict(image, force=True, **(self.defaults | options))
@@ -35,18 +44,21 @@ class ServedModel:
     """Version 0 is the bundle that the server was given, and each finished training adds the next.
 
     The choice of version outlasts the server, unless it is then given another bundle.
+
+    Args:
+        keep_choice: starting with another bundle leaves the recorded choice as it is.
     """
 
-    def __init__(self, root: Path, options: Options) -> None:
+    def __init__(self, root: Path, options: Options, keep_choice: bool = False) -> None:
         self.root, self._options = root, options
         self._base = str(options.bundle) if options.bundle else None
-        self._queue = ThreadPoolExecutor(1, "model")
         state = read_state(root / "served.json")
-        self.serve(state["version"] if state and self._base in (None, state["bundle"]) and state["version"] else 0)
+        number = state["version"] if state and self._base in (None, state["bundle"]) and state["version"] else 0
+        self.serve(number, record=not keep_choice)
 
     def in_turn(self, work: Callable[[], T]) -> T:
         """Do heavy work one piece at a time, first come first served, which bounds memory and keeps each piece fast."""
-        return self._queue.submit(work).result()
+        return _QUEUE.submit(work).result()
 
     def folder(self, number: int) -> Path:
         return self.root / f"v{number}"
@@ -55,14 +67,15 @@ class ServedModel:
         """What each training found, oldest first."""
         return sorted(map(read_state, self.root.glob(f"v*/{REPORT}")), key=lambda report: report["version"])
 
-    def serve(self, number: int) -> None:
+    def serve(self, number: int, record: bool = True) -> None:
         if number and not (self.folder(number) / REPORT).is_file():
             raise NotFoundError(f"there is no version {number}", self.folder(number))
         options, defaults = self._options, self._options.served
         model = load_model(options.task.name, self.folder(number) if number else options.bundle, options.device)
         key = short_hash(file_digest(model.root / "models" / "model.pt"), defaults)
-        base = self._base or read_state(self.root / "served.json").get("bundle")
-        write_state(self.root / "served.json", {"version": number, "bundle": base})
+        if record:
+            base = self._base or read_state(self.root / "served.json").get("bundle")
+            write_state(self.root / "served.json", {"version": number, "bundle": base})
         self.current = Version(number, model, key, defaults)
 
     def landmarks(self) -> tuple[str, ...]:

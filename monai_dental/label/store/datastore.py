@@ -17,26 +17,47 @@ import pydicom
 from monailabel.interfaces.datastore import Datastore
 from pydicom.misc import is_dicom
 
-from monai_dental.anatomy.images import ImageInfo
+from monai_dental.anatomy.images import Image, ImageInfo
+from monai_dental.anatomy.results import CephResult
 from monai_dental.errors import InputError
 from monai_dental.io.files import replacing
 from monai_dental.io.images.files import read_image
 from monai_dental.io.images.nrrd import write_nrrd
+from monai_dental.io.results.result_json import read_result, write_result
 from monai_dental.label.errors import ConflictError, NotFoundError
 from monai_dental.label.options import Options
-from monai_dental.label.store.labels import FINAL, LabelStore, Submission
+from monai_dental.label.store.details import Details
+from monai_dental.label.store.labels import FINAL, RESULT, LabelStore, Submission
 from monai_dental.label.store.studies import Entry, Studies
 from monai_dental.label.store.workspace import file_name, read_state, short_hash, write_state
 
+_DECODING = Lock()
+
+
+@lru_cache(maxsize=3)
+def _decoded(path: Path, version: str) -> Image:
+    return read_image(path)
+
+
+def _picture(path: Path, version: str) -> Image:
+    with _DECODING:  # A page asks for an image's pixels and its geometry at once.
+        return _decoded(path, version)
+
 
 @lru_cache(maxsize=1024)
-def _image_info(path: Path, version: str) -> ImageInfo:
-    return read_image(path).info
+def _header(path: Path, version: str) -> tuple[ImageInfo, tuple[str, ...]]:
+    return (image := _picture(path, version)).info, image.warnings
 
 
-def _portable(name: str) -> str:
+def portable(name: str) -> str:
     """A file's name without bytes that are not UTF-8, which a ZIP file cannot hold, or what Windows forbids."""
     return re.sub(r'[\ud800-\udfff\x00-\x1f<>:"\\|?*]', "_", name)
+
+
+def said_of(entry: Entry, label: Submission | None) -> dict[str, Any]:
+    """Fields of ``Details``: a manifest's when the label was saved, today's manifest's, and then a person's."""
+    record = label.record if label else {}
+    return {**record.get("stated", {}), **entry.stated, **record.get("details", {})}
 
 
 class DentalDatastore(Datastore):
@@ -53,9 +74,26 @@ class DentalDatastore(Datastore):
         self.task = options.task
         self._lock = Lock()
 
+    def _source(self, image_id: str) -> tuple[Path, str]:
+        return self.studies.file(image_id), self.studies.entry(image_id).version
+
+    def picture(self, image_id: str) -> Image:
+        return _picture(*self._source(image_id))
+
+    def file_info(self, image_id: str) -> ImageInfo:
+        return _header(*self._source(image_id))[0]
+
+    def file_warnings(self, image_id: str) -> tuple[str, ...]:
+        return _header(*self._source(image_id))[1]
+
     def geometry(self, image_id: str) -> ImageInfo:
-        info = _image_info(self.studies.file(image_id), self.studies.entry(image_id).version)
-        return replace(info.calibrated(self._options.spacing), placement=None)
+        """That of Slicer's copy, which no later calibration moves."""
+        return replace(self.file_info(image_id).calibrated(self._options.spacing), placement=None)
+
+    def details(self, entry: Entry, label: Submission | None, own: Mapping[str, Any] | None = None) -> Details:
+        """What the file says itself and, over that, the server's options and all that was said of the image."""
+        served = Details(spacing=self._options.spacing, mirrored=self._options.mirrored)
+        return served.updated({**(own or {}), **said_of(entry, label)})
 
     def current(self, image_id: str, entry: Entry | None = None) -> dict[str, Submission]:
         """An image's labels by tag. One that was made for other content under the same name does not count."""
@@ -74,19 +112,36 @@ class DentalDatastore(Datastore):
             return None
 
     def submit(
-        self, image_id: str, label: Any, record: Mapping[str, Any], tag: str = FINAL, sent: Path | None = None
-    ) -> None:
-        """Check a label and store it."""
-        original = self.studies.file(image_id, keep=True)
-        identity = {
-            "image_version": self.studies.entry(image_id).version,
-            "image_sha256": self.studies.digest(image_id),
-        }
+        self,
+        image_id: str,
+        label: Any,
+        record: Mapping[str, Any],
+        tag: str = FINAL,
+        sent: Path | None = None,
+        result: Path | None = None,
+        revision: int | None = None,
+    ) -> Submission:
+        """Check a label and store it. See ``LabelStore.add``. Without details of its own, it takes over the last's."""
+        original, earlier = self.studies.file(image_id, keep=True), self.current(image_id).get(FINAL)
+        entry = self.studies.entry(image_id)
+        last = earlier.record if earlier else {}
+        # The jaw and the mirror show in a mask's numbers, so they are not the last label's to say.
+        kept = {key: value for key, value in last.get("details", {}).items() if key not in ("jaw", "mirrored")}
+        carried = {"stated": {**last.get("stated", {}), **entry.stated}, "details": kept}
+        record = {key: value for key, value in carried.items() if value} | dict(record)
+        details = self.details(entry, Submission(Path(), record))
+        identity = {"image_version": entry.version, "image_sha256": self.studies.digest(image_id)}
         patient = is_dicom(original) and pydicom.dcmread(original, specific_tags=["PatientID"]).get("PatientID")
-        identity["patient"] = short_hash(str(patient or identity["image_sha256"]))
+        patient = short_hash(str(patient or details.id or details.name or identity["image_sha256"]))
+        # Naming its patient later must not move an image between the training and the held-out labels.
+        identity["patient"] = earlier.record["patient"] if earlier else patient
         with TemporaryDirectory() as folder:
             path = self.task.write_label(label, self.geometry(image_id), self._landmarks(), Path(folder))
-            self.labels.add(image_id, tag, path, {**record, **identity}, sent)
+            if not result and any(carried.values()) and path.name == RESULT:
+                bare = read_result(path)
+                assert isinstance(bare, CephResult)
+                write_result(replace(details.analysed(bare), warnings=()), path)
+            return self.labels.add(image_id, tag, path, {**record, **identity}, sent, result, revision)
 
     def _submission(self, image_id: str, tag: str) -> Submission:
         if (submission := self.current(image_id).get(tag)) is None:
@@ -208,7 +263,7 @@ class DentalDatastore(Datastore):
         path, entries = self._workspace / ".cache" / "dataset.zip", []
         with replacing(path) as temporary, zipfile.ZipFile(temporary, "w", strict_timestamps=False) as archive:
             for index, case in enumerate(self.datalist()[:limit_cases]):
-                names = {key: f"{index:05d}/{key}-{_portable(Path(case[key]).name)}" for key in ("image", "label")}
+                names = {key: f"{index:05d}/{key}-{portable(Path(case[key]).name)}" for key in ("image", "label")}
                 for key, name in names.items():
                     archive.write(case[key], name)
                 entries.append(case | names)

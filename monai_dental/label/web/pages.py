@@ -1,4 +1,4 @@
-"""What a browser loads: the worklist page, and OHIF with our configuration."""
+"""What a browser loads: the review page, and for an archive the worklist and OHIF with our configuration."""
 
 from functools import cache
 from pathlib import Path
@@ -8,8 +8,8 @@ from fastapi.responses import FileResponse
 
 from monai_dental.io.files import shipped
 from monai_dental.label.errors import NotFoundError
+from monai_dental.label.web.apps import App
 from monai_dental.label.web.ohif import ohif_folder
-from monai_dental.label.web.routes import App
 
 #: On Windows, ``mimetypes`` follows the registry, and a browser refuses a script or style of the wrong type.
 _TYPES = {
@@ -27,7 +27,7 @@ router = APIRouter(include_in_schema=False)
 
 @router.get("/{path:path}")
 def page(app: App, path: str) -> FileResponse:
-    if own := _own_files().get(path or "worklist.html"):
+    if own := _own_files().get(path or ("worklist.html" if app.exchange else "review")):
         return FileResponse(own, headers={"Cache-Control": "no-cache"}, media_type=_TYPES[own.suffix])
     if path in _MODES and not ohif_folder().is_dir():
         raise NotFoundError("OHIF is not installed; run: monai-dental install-ohif")
@@ -40,7 +40,11 @@ def page(app: App, path: str) -> FileResponse:
 
 @cache
 def _own_files() -> dict[str, Path]:
-    return {path.name: path for path in (shipped("apps") / "ohif").iterdir() if path.suffix in _TYPES}
+    """By their place in ``apps``, so that scripts import each other as they lie. OHIF wants its own at the root."""
+    root = shipped("apps")
+    files = {f"apps/{path.parent.name}/{path.name}": path for path in root.glob("*/*") if path.suffix in _TYPES}
+    at_root = {path.name: path for path in files.values() if path.parent.name == "ohif"}
+    return files | at_root | {"review": root / "review" / "index.html"}
 
 
 @cache

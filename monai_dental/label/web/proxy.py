@@ -14,7 +14,7 @@ from monai_dental.label.archive.client import TIMEOUT
 from monai_dental.label.archive.corrections import UnseenError
 from monai_dental.label.archive.exchange import Exchange
 from monai_dental.label.errors import NotFoundError
-from monai_dental.label.web.routes import App
+from monai_dental.label.web.apps import App
 
 PREFIX = "/dicomweb"
 _UID = r"/[0-9]+(\.[0-9]+)*"

@@ -11,8 +11,7 @@ from pathlib import Path, PureWindowsPath
 from tempfile import TemporaryDirectory
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Body, Depends, Form, Request, Response, UploadFile
-from monailabel.interfaces.utils.app import app_instance
+from fastapi import APIRouter, Body, Form, Request, Response, UploadFile
 from requests_toolbelt import MultipartEncoder
 
 from monai_dental.errors import InputError
@@ -20,6 +19,7 @@ from monai_dental.io.images.files import image_stem, read_image
 from monai_dental.label.app import DentalApp
 from monai_dental.label.errors import NotFoundError, UnavailableError
 from monai_dental.label.store.labels import FINAL
+from monai_dental.label.web.apps import App
 
 _SESSION_SECONDS = 24 * 3600
 _SUFFIX = re.compile(r"(\.(mrk|seg|sr|nii|points))?\.[a-z0-9]{1,8}$")
@@ -27,11 +27,6 @@ _SUFFIX = re.compile(r"(\.(mrk|seg|sr|nii|points))?\.[a-z0-9]{1,8}$")
 router = APIRouter()
 
 
-def _app() -> DentalApp:
-    return app_instance()
-
-
-App = Annotated[DentalApp, Depends(_app)]
 Params = Annotated[str, Form()]
 
 
@@ -47,7 +42,7 @@ async def check_params(request: Request) -> None:
                 raise InputError(f"{key} must be a JSON object") from None
 
 
-def _receive(file: UploadFile, folder: Path) -> Path:
+def receive(file: UploadFile, folder: Path) -> Path:
     """Save an upload under a name of ours. Only its suffix, which tells the format, is taken over."""
     suffix = _SUFFIX.search((file.filename or "").lower())
     with (path := folder / f"upload{suffix[0] if suffix else ''}").open("wb") as target:
@@ -67,7 +62,7 @@ def scratch(app: DentalApp) -> Iterator[Path]:
 def add_image(app: App, file: UploadFile, image: str = "", params: Params = "{}") -> dict[str, str]:
     name = image or image_stem(Path(PureWindowsPath(file.filename or "").name))
     with scratch(app) as folder:
-        image_id = app.store.add_image(name, str(_receive(file, folder)), json.loads(params))
+        image_id = app.store.add_image(name, str(receive(file, folder)), json.loads(params))
     app.background.wake()
     return {"image": image_id}
 
@@ -75,7 +70,7 @@ def add_image(app: App, file: UploadFile, image: str = "", params: Params = "{}"
 @router.put("/datastore/label", tags=["Datastore"])
 def save_label(app: App, image: str, label: UploadFile, tag: str = FINAL, params: Params = "{}") -> dict[str, str]:
     with scratch(app) as folder:
-        label_id = app.store.save_label(image, str(_receive(label, folder)), tag or FINAL, json.loads(params))
+        label_id = app.store.save_label(image, str(receive(label, folder)), tag or FINAL, json.loads(params))
     return {"image": image, "label": label_id}
 
 
@@ -87,7 +82,7 @@ def create_session(app: App, files: list[UploadFile]) -> dict[str, str]:
     for old in [each for each in sessions.iterdir() if each.stat().st_mtime < time.time() - _SESSION_SECONDS]:
         old.unlink(missing_ok=True)
     with scratch(app) as folder:
-        read_image(path := _receive(files[0], folder))
+        read_image(path := receive(files[0], folder))
         path.rename(sessions / f"{session_id}.{path.name}")
     return {"session_id": session_id}
 
@@ -122,7 +117,7 @@ def infer(
 ) -> Response | dict[str, Any]:
     with scratch(app) as folder:
         if file is not None:
-            path = _receive(file, folder)
+            path = receive(file, folder)
         else:
             path = _session_file(app, session_id) if session_id else app.store.studies.file(image)
         version = "" if file or session_id else app.store.studies.entry(image).version

@@ -12,10 +12,11 @@ from monai_dental.errors import InputError
 from monai_dental.io.results.result_json import result_content
 from monai_dental.label.app import DentalApp
 from monai_dental.label.errors import ConflictError
+from monai_dental.label.review.desk import view_name
 from monai_dental.label.store.labels import FINAL
 from monai_dental.label.store.studies import Entry
+from monai_dental.label.web.apps import App
 from monai_dental.label.web.ohif import ohif_folder
-from monai_dental.label.web.routes import App
 
 router = APIRouter(tags=["monai_dental"])
 
@@ -34,6 +35,7 @@ def _row(app: DentalApp, image_id: str, entry: Entry, notes: Sequence[str]) -> d
         "status": status,
         "uncertainty": score.uncertainty if score and not score.cause else None,
         "cause": score.cause if score and status == "skipped" else None,
+        "view": view_name(app, score),
         "notes": notes,
         "viewer": exchange and exchange.viewer_url(image_id, entry),
         **entry.details,
@@ -102,4 +104,6 @@ def analysis(
     landmarks = tuple(
         Landmark(id_, name, *points[name]) for id_, name in zip(landmark_ids(points), points, strict=True)
     )
-    return result_content(add_analysis(CephResult(app.store.geometry(image), None, landmarks), sex))
+    details = app.store.details(app.store.studies.entry(image), app.store.current(image).get(FINAL))
+    result = CephResult(details.calibrated(app.store.geometry(image)), None, landmarks)
+    return result_content(add_analysis(result, sex or details.sex))

@@ -1,0 +1,324 @@
+// Correcting a photo: its teeth's numbers and outlines, beside a dental chart.
+import { Mask } from './mask.js';
+import { shifted } from './numbering.js';
+import { ask, route } from './server.js';
+import {
+  box,
+  button,
+  choose,
+  counted,
+  element,
+  field,
+  fill,
+  paragraph,
+  section,
+  select,
+  span,
+  svg,
+  tell,
+} from './ui.js';
+
+/** @typedef {import('./viewer.js').Point} Point */
+/** @typedef {'select' | 'add' | 'brush' | 'erase'} Mode */
+
+const HALF = [
+  [6, 6],
+  [17.5, 10.5],
+  [27, 20],
+  [33, 33],
+  [37.5, 47],
+  [40.5, 62],
+  [42.5, 77.5],
+  [43.5, 93],
+];
+/** Where the chart has each tooth, in percent, from the patient's right. */
+const ARCH = [...HALF.map(([x, y]) => [50 - x, y]).reverse(), ...HALF.map(([x, y]) => [50 + x, y])];
+
+/**
+ * @param {import('./session.js').Session} session @param {import('./viewer.js').Viewer} viewer @param {any} opened
+ * @returns {import('./editor.js').Parts}
+ */
+export function photo(session, viewer, opened) {
+  /** @type {Record<number, {name: string, colour: number[], mirrored: number, jaw: number}>} */
+  const teeth = opened.teeth;
+  const mask = new Mask(viewer.width, viewer.height);
+  const chart = () => /** @type {number[]} */ (opened.charts[session.edit.details.jaw]);
+  const present = () => chart().filter(fdi => mask.teeth.has(fdi));
+  const absent = () => chart().filter(fdi => !mask.teeth.has(fdi));
+  const isDoubtful = (/** @type {number} */ fdi) => session.edit.confidence[fdi] < opened.doubtful_below;
+  let [selected, busy] = [0, false];
+  /** @type {Mode} */
+  let mode = 'select';
+  const [guide, arch, status] = [box('guide'), box('chart'), box('line')];
+  const size = element('input', { type: 'range', min: 3, max: 50, value: 12, title: '[ and ]' });
+
+  /** @param {number} fdi @param {Mode} wanted */
+  function pick(fdi, wanted = mode === 'add' ? 'select' : mode) {
+    selected = fdi;
+    const missing = fdi && !mask.teeth.has(fdi);
+    mode = missing && wanted !== 'brush' ? (opened.clicks ? 'add' : 'brush') : wanted;
+    viewer.surface.focus({ preventScroll: true });
+    refresh();
+  }
+
+  /** A tooth that a person has seen to is no longer doubtful. @param {number[]} touched */
+  const without = touched =>
+    Object.fromEntries(Object.entries(session.edit.confidence).filter(([fdi]) => !touched.includes(Number(fdi))));
+
+  /** @param {Map<number, number>} moves 0 deletes */
+  const moved = moves => mask.runs.map((value, at) => (at % 2 ? value : (moves.get(value) ?? value)));
+
+  /** @param {number} to */
+  async function renumber(to) {
+    const [from, taken] = [selected, mask.teeth.has(to)];
+    const others = shifted(chart(), present(), from, to);
+    const [shift, alone] = ['Shift the neighbours', taken ? `Swap with ${to}` : 'Only this tooth'];
+    const text = [
+      taken ? `There is a tooth ${to} already.` : '',
+      others.size ? `Shifting also makes ${[...others].map(pair => pair.join(' → ')).join(', ')}.` : '',
+    ];
+    const choices = [...(others.size ? [shift] : []), alone, ...(taken ? [`Join with ${to}`] : [])];
+    const choice =
+      others.size || taken ? await choose(`Make ${from} tooth ${to}`, [paragraph(text.join(' '))], choices) : alone;
+    if (!choice) return;
+    const moves = new Map([[from, to], ...(choice === shift ? others : [])]);
+    if (choice === alone && taken) moves.set(to, from);
+    selected = to;
+    session.change({ mask: moved(moves), confidence: without([...moves].flat()) });
+  }
+
+  /** Every tooth changes sides or jaws. @param {'mirrored' | 'jaw'} key @param {string | boolean} value */
+  function turn(key, value) {
+    const moves = new Map(chart().map(fdi => [fdi, teeth[fdi][key]]));
+    const confidence = Object.entries(session.edit.confidence).map(([fdi, each]) => [moves.get(Number(fdi)), each]);
+    selected = moves.get(selected) ?? 0;
+    const details = { ...session.edit.details, [key]: value };
+    session.change({
+      mask: moved(moves),
+      confidence: Object.fromEntries(confidence),
+      details,
+      corrected: session.edit.corrected,
+    });
+  }
+
+  function remove() {
+    const fdi = selected;
+    pick(0, 'select');
+    if (mask.teeth.has(fdi)) session.change({ mask: moved(new Map([[fdi, 0]])), confidence: without([fdi]) });
+  }
+
+  /** @param {number[]} among @param {number} way */
+  function step(among, way) {
+    const all = way > 0 ? chart() : chart().toReversed();
+    const at = all.indexOf(selected);
+    pick([...all.slice(at + 1), ...all.slice(0, at + 1)].find(fdi => among.includes(fdi)) ?? 0);
+  }
+
+  function accept() {
+    if (isDoubtful(selected)) session.change({ confidence: without([selected]) });
+    step(present().filter(isDoubtful), 1);
+  }
+
+  /** A gap within the arch is likelier than a third molar. */
+  function add() {
+    const gaps = absent().toSorted((a, b) => (a % 10) - (b % 10));
+    if (gaps.length) pick(gaps[0], 'add');
+    else tell('This jaw has all 16 teeth.');
+  }
+
+  /** SAM's outline takes the place of the background, and of the tooth that was clicked on. @param {Point} at */
+  async function outline(at) {
+    if (busy) return;
+    const [fdi, [x, y]] = [selected, viewer.inside(at)];
+    busy = true;
+    refresh();
+    try {
+      const runs = await ask('POST', route(session.place, 'outline', { x, y }));
+      if (runs.length < 4) throw new Error('nothing was found there');
+      const under = mask.at([x, y]);
+      if (!chart().includes(fdi)) return;
+      Mask.walk(runs, (inside, start, end) => {
+        for (let each = start; inside && each < end; each++)
+          if ([0, under].includes(mask.values[each])) mask.values[each] = fdi;
+      });
+      mode = 'select';
+      session.change({ mask: mask.encode(), confidence: without([fdi]) });
+    } catch (error) {
+      tell(`The tooth could not be outlined: ${/** @type {Error} */ (error).message}. Paint it instead.`, true);
+      mode = 'brush';
+    } finally {
+      busy = false;
+      refresh();
+    }
+  }
+
+  /** The eraser takes from the chosen tooth alone or, with none chosen, from all. @param {Point} from */
+  function paint(from) {
+    if (mode === 'brush') selected ||= mask.at(from);
+    if (mode === 'brush' && !selected) return undefined;
+    const touched = new Set();
+    const change = (/** @type {number} */ old) => {
+      const value = mode === 'brush' ? selected : [0, old].includes(selected) ? 0 : old;
+      if (value !== old) touched.add(mode === 'brush' ? value : old);
+      return value;
+    };
+    const move = (/** @type {Point} */ to) => {
+      mask.stroke(from, (from = to), Math.max(size.value / viewer.scale, 0.71), change);
+      viewer.redraw();
+    };
+    move(from);
+    return {
+      move,
+      end: () =>
+        touched.size ? session.change({ mask: mask.encode(), confidence: without([...touched]) }) : refresh(),
+    };
+  }
+
+  /** @type {Record<Mode, import('./viewer.js').Tool>} */
+  const tools = {
+    select: { click: at => pick(mask.at(at)) },
+    add: { aims: true, click: outline },
+    brush: { aims: true, grab: paint },
+    erase: { aims: true, grab: paint },
+  };
+
+  function advice() {
+    const exists = mask.teeth.has(selected);
+    const how = {
+      select: exists
+        ? ''
+        : 'Click a tooth to renumber, repaint or delete it. To add one, click its place in the chart.',
+      add: busy ? 'Outlining. The first click on a photo takes a while.' : 'Click on it in the photo.',
+      brush: selected ? 'Paint over it.' : 'Start painting on a tooth, or choose one in the chart.',
+      erase: selected ? 'Rub out what is not part of it.' : 'Rub out what is not a tooth.',
+    }[mode];
+    if (!selected) return [paragraph(how)];
+    const numbers = (exists ? chart() : absent()).map(fdi => [String(fdi), String(fdi)]);
+    const number = select(numbers, { value: selected });
+    // Chosen from the keyboard, a number must not count while the arrow keys pass over it.
+    let stepping = false;
+    const take = () => {
+      const to = Number(number.value);
+      number.value = String(selected);
+      if (to !== selected) (exists ? renumber : pick)(to);
+    };
+    number.onpointerdown = () => (stepping = false);
+    number.onkeydown = ({ key }) => (stepping = key !== 'Enter') || take();
+    number.onchange = () => stepping || take();
+    number.onblur = take;
+    const heading = element('strong', {}, `${exists ? '' : 'Add '}${selected}: ${teeth[selected].name}`);
+    if (isDoubtful(selected)) heading.append(span('chip refused', 'Doubtful'));
+    const actions = [
+      element('label', { className: 'inline' }, 'Number', number),
+      exists ? button('Delete tooth', remove) : button('Cancel', () => pick(0, 'select')),
+      isDoubtful(selected) ? button('Looks right', accept, { className: 'primary', title: 'Enter' }) : '',
+    ];
+    return [paragraph(heading, ' ', busy ? element('progress', {}) : '', span('muted', how)), box('group', ...actions)];
+  }
+
+  /** For x and y, whether the arch in the photo runs the other way than `ARCH`. The chart is drawn to match. */
+  function flips() {
+    const seen = [...mask.teeth].map(([fdi, middle]) => [ARCH[chart().indexOf(fdi)], middle]);
+    return [0, 1].map(axis => {
+      const mean = seen.reduce((sum, [place]) => sum + place[axis], 0) / seen.length;
+      return seen.length > 3 && seen.reduce((sum, [place, middle]) => sum + (place[axis] - mean) * middle[axis], 0) < 0;
+    });
+  }
+
+  /** @param {number} fdi @param {number} index */
+  function cell(fdi, index) {
+    const [left, top] = flips().map((flipped, axis) => (flipped ? 100 - ARCH[index][axis] : ARCH[index][axis]));
+    const state = mask.teeth.has(fdi) ? (isDoubtful(fdi) ? 'doubtful' : '') : 'missing';
+    return button(String(fdi), () => pick(fdi), {
+      className: state,
+      title: `${teeth[fdi].name}${{ missing: ', not seen: click to add it', doubtful: ', doubtful', '': '' }[state]}`,
+      ariaPressed: String(fdi === selected),
+      style: `left: ${left}%; top: ${top}%; --tooth: ${teeth[fdi].colour.join(' ')}`,
+    });
+  }
+
+  const jaw = select(
+    [
+      ['upper', 'Upper'],
+      ['lower', 'Lower'],
+    ],
+    { onchange: () => turn('jaw', jaw.value) },
+  );
+  const mirror = element('input', { type: 'checkbox', onchange: () => turn('mirrored', mirror.checked) });
+  /** @type {[Mode, string, string, () => void][]} */
+  const modes = [
+    ['select', 'Select', 'V', () => pick(mask.teeth.has(selected) ? selected : 0, 'select')],
+    ['brush', 'Brush', 'B', () => pick(selected, 'brush')],
+    ['erase', 'Erase', 'E', () => pick(mask.teeth.has(selected) ? selected : 0, 'erase')],
+    ['add', 'Add tooth', 'A', add],
+  ];
+  const buttons = modes.map(([, text, key, work]) => button(text, work, { title: `${text} (${key})` }));
+
+  function refresh() {
+    mask.load(session.edit.mask);
+    const lost = !chart().includes(selected) || (!mask.teeth.has(selected) && ['select', 'erase'].includes(mode));
+    if (lost) selected = 0;
+    if (mode === 'add' && (lost || mask.teeth.has(selected))) mode = 'select';
+    [jaw.value, mirror.checked] = [session.edit.details.jaw, session.edit.details.mirrored];
+    buttons.forEach((each, index) => (each.ariaPressed = String(modes[index][0] === mode)));
+    size.disabled = !['brush', 'erase'].includes(mode);
+    viewer.use(tools[mode]);
+    fill(guide, advice());
+    const sides = [span('', 'Right'), span('count', `${mask.teeth.size} seen`), span('', 'Left')];
+    fill(arch, [...chart().map(cell), box('sides', ...(flips()[0] ? sides.reverse() : sides))]);
+    const doubtful = present().filter(isDoubtful);
+    const check = button(
+      `Check ${counted(doubtful.length, 'doubtful number')}`,
+      () => step(present().filter(isDoubtful), 1),
+      { className: 'warning', title: 'D' },
+    );
+    fill(status, [doubtful.length ? check : span('muted', 'No tooth is doubtful.')]);
+  }
+
+  const overlay = element('canvas', { className: 'lines' });
+  viewer.marks.before(overlay);
+  let drawn = '';
+  viewer.ondraw = () => {
+    if (drawn !== (drawn = `${viewer.painted} ${mask.state} ${selected}`)) mask.draw(overlay, viewer, teeth, selected);
+    const numbers = [...mask.teeth].map(([fdi, middle]) => {
+      const [x, y] = viewer.toScreen(middle);
+      return svg('text', { class: 'number', 'data-id': fdi, x, y }, `${fdi}${isDoubtful(fdi) ? '?' : ''}`);
+    });
+    viewer.marks.replaceChildren(...numbers, ...viewer.cursorMarks(size.disabled ? 0 : Number(size.value)));
+  };
+  session.follow(refresh);
+
+  const resize = (/** @type {number} */ by) => () => ((size.value = Number(size.value) + by), viewer.redraw());
+  const note = 'A mirror swaps right and left, and no model can see it. Changing either renumbers every tooth.';
+  const view = section(
+    'View',
+    field('Jaw', jaw),
+    element('label', { className: 'inline' }, mirror, 'Taken in a mirror'),
+    paragraph(span('muted', note)),
+  );
+  const key = paragraph(
+    span('muted', 'Right and left are the patient’s. A dashed tooth was not seen: click it to add it.'),
+  );
+  return {
+    left: [view],
+    right: [
+      section('Tools', box('line', ...buttons), field('Brush size', size)),
+      section('Dental chart', arch, status, key),
+    ],
+    guide,
+    fit: () => viewer.fit(mask.teeth.size > 5 ? [...mask.teeth.values()] : undefined, 1.45),
+    shortcuts: [
+      ['N', 'Next tooth', () => step(present(), 1)],
+      ['P', 'Previous tooth', () => step(present(), -1)],
+      ['D', 'Next doubtful tooth', () => step(present().filter(isDoubtful), 1)],
+      ['R', 'Renumber the tooth', () => guide.querySelector('select')?.focus()],
+      ['Delete Backspace', 'Delete the tooth', remove],
+      ...modes.map(([, text, letter, work]) => /** @type {import('./editor.js').Shortcut} */ ([letter, text, work])),
+      ['[', 'Smaller brush', resize(-3)],
+      [']', 'Larger brush', resize(3)],
+      ['← → ↑ ↓', 'Move the brush or the cross; with Shift, further'],
+      ['Enter', 'Accept the tooth, or click at the brush or the cross', accept],
+      ['Escape', 'Let go of the tooth', () => pick(0, 'select')],
+    ],
+  };
+}
