@@ -20,7 +20,7 @@ from monai_dental.io.results.ledger import Ledger
 from monai_dental.io.teeth.labels import read_saved_mask
 from monai_dental.results.presenting import Presentation
 from monai_dental.results.saving import suffixes_of, write_files
-from monai_dental.results.stored import read_together
+from monai_dental.results.stored import read_together, result_stem
 from monai_dental.results.unrecorded import looks_alike, open_ledger, stored_result
 from monai_dental.tasks import task_of
 from monai_dental.tasks.task import Task
@@ -80,6 +80,11 @@ def file_result(
     written = write_files(filed.result, ledger, suffixes, sources[0])
     filed.notes += filter(None, map(ledger.detour, suffixes.values(), written))
     return replace(filed, stem=ledger.stem)
+
+
+def corrections_beside(result: Result, stored: Path) -> tuple[Result, list[Path]]:
+    """A fresh result as a person corrected an earlier one, whose JSON is given, and the files in which they did."""
+    return _corrected(result, *_correctable(task_of(result), open_ledger(result_stem(stored))), (), None)
 
 
 def find_done(

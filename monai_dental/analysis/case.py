@@ -1,0 +1,104 @@
+"""One patient's results by visit, and what changed between the visits."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from monai_dental.analysis.comparison import FilmComparison, compare
+from monai_dental.analysis.dentition import dental_chart
+from monai_dental.anatomy.results import CephResult, Result, TeethResult
+from monai_dental.anatomy.teeth import Jaw
+from monai_dental.errors import InputError
+
+
+@dataclass(frozen=True)
+class Visit:
+    """
+    Attributes:
+        number: from 1, by date, with the undated ones last.
+        folder: for images without a date, the subfolder that they share.
+        chart: for each tooth of the jaws that have a photo, from the patient's right, whether one of those shows it.
+    """
+
+    number: int
+    date: str | None
+    folder: str | None
+    films: Sequence[CephResult]
+    photos: Sequence[TeethResult]
+    chart: Mapping[Jaw, Mapping[int, bool]]
+
+
+@dataclass(frozen=True)
+class Progress:
+    """From one visit to a later one. A tooth counts only if both have a photo of its jaw."""
+
+    before: Visit
+    after: Visit
+    films: FilmComparison | None
+    newly_seen: Sequence[int]
+    no_longer_seen: Sequence[int]
+
+
+@dataclass(frozen=True)
+class Case:
+    visits: Sequence[Visit]
+    changes: Sequence[Progress]
+    warnings: Sequence[str]
+
+
+def build_case(results: Sequence[tuple[str, Result]], shown: Callable[[Result], Result] = lambda each: each) -> Case:
+    """
+    Args:
+        results: each with its subfolder.
+        shown: applied to each once its visit is known. If it hides the image's name, the visit loses date and folder.
+    """
+    groups = defaultdict(list)
+    for folder, result in results:
+        date = result.patient and result.patient.date
+        groups[date or "", "" if date else folder].append(shown(result))
+    ordered = sorted(groups, key=lambda key: (not key[0], key))
+    visits = [_visit(number, *key, groups[key]) for number, key in enumerate(ordered, 1)]
+    warnings = [warning for visit in visits for warning in _doubts(visit)]
+    dated = [visit for visit, (date, _) in zip(visits, ordered, strict=True) if date]
+    if len(dated) < len(visits) and (len(visits) > 1 or len(visits[0].films) > 1):
+        warnings.append("Images without a date are not compared, since their order is unknown. A manifest gives dates.")
+
+    filmed = [visit.number for visit in dated if visit.films]
+    film_pairs = {*pairwise(filmed), *([(filmed[0], filmed[-1])] if len(filmed) > 2 else [])}
+    jaw_pairs = {jaw: set(pairwise(visit.number for visit in dated if jaw in visit.chart)) for jaw in Jaw}
+    changes = []
+    for pair in sorted(film_pairs.union(*jaw_pairs.values()), key=lambda pair: (pair[1], -pair[0])):
+        before, after, films = visits[pair[0] - 1], visits[pair[1] - 1], None
+        try:
+            films = compare(before.films[0], after.films[0]) if pair in film_pairs else None
+        except InputError as error:
+            warnings.append(f"The films of visits {pair[0]} and {pair[1]} are not compared: {error.cause}.")
+        old, new = (
+            {fdi for jaw in Jaw if pair in jaw_pairs[jaw] for fdi, seen in visit.chart[jaw].items() if seen}
+            for visit in (before, after)
+        )
+        changes.append(Progress(before, after, films, sorted(new - old), sorted(old - new)))
+    return Case(visits, changes, warnings)
+
+
+def _visit(number: int, date: str, folder: str, results: Sequence[Result]) -> Visit:
+    """What a person corrected comes first and, for a jaw's chart, counts alone."""
+    results = sorted(results, key=lambda each: not each.corrected)
+    photos = [each for each in results if isinstance(each, TeethResult)]
+    chart = {}
+    for jaw in Jaw:
+        if own := [each for each in photos if each.jaw == jaw]:
+            charts = [dental_chart(each) for each in own if each.corrected == own[0].corrected]
+            chart[jaw] = {fdi: any(each[fdi] for each in charts) for fdi in charts[0]}
+    films, named = [each for each in results if isinstance(each, CephResult)], bool(results[0].image.name)
+    return Visit(number, date * named or None, folder * named or None, films, photos, chart)
+
+
+def _doubts(visit: Visit) -> Iterator[str]:
+    if len(visit.films) > 1:
+        yield f"Visit {visit.number} has {len(visit.films)} films. The overview and the changes use the first."
+    for jaw in visit.chart:
+        seen = [{tooth.fdi for tooth in each.teeth} for each in visit.photos if each.jaw == jaw]
+        if disputed := sorted(set.union(*seen) - set.intersection(*seen)):
+            yield f"The {jaw} photos of visit {visit.number} disagree on {', '.join(map(str, disputed))}."
