@@ -16,8 +16,8 @@ lint: .venv/installed-extras
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-# What the Slicer and OHIF tests need, besides system programs.
-viewers: .venv/installed-extras .venv/slicer/installed
+# What the viewers' tests need, besides system programs.
+viewers: .venv/installed-extras .venv/slicer/installed .venv/typescript
 	$(BIN)/monai-dental install-ohif
 
 $(BIN)/python:
@@ -35,3 +35,6 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv/slicer
 	.venv/slicer/bin/python -m pip install --quiet slicer-core==5.12.4.0
 	touch $@
+
+.venv/typescript: | $(BIN)/python
+	npm install --silent --no-audit --prefix $@ typescript@5.9.3

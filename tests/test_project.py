@@ -79,5 +79,5 @@ def test_an_installed_copy_runs_the_demo_offline_from_another_folder(source, rep
     elsewhere.mkdir()
     environment = os.environ | {"PYTHONPATH": str(target), "HF_HOME": str(tmp_path / "no-cache")}
     subprocess.run([sys.executable, "-c", OFFLINE_DEMO, target], cwd=elsewhere, env=environment, check=True)
-    assert len(json.loads((elsewhere / "demo" / "average_cephalogram.json").read_text())["landmarks"]) == 19
+    assert len(json.loads((elsewhere / "demo" / "average_cephalogram.json").read_text())["landmarks"]) == 38
     assert len(json.loads((elsewhere / "demo" / "average_arch.json").read_text())["teeth"]) == 14

@@ -1,5 +1,6 @@
-// What the worklist and our additions to OHIF share.
+// What the worklist, the review page and our additions to OHIF share.
 
+/** @param {string} method @param {string} path @param {object} [body] */
 export async function ask(method, path, body) {
   const headers = body && { 'Content-Type': 'application/json' };
   const response = await fetch(path, { method, headers, body: JSON.stringify(body) }).catch(() => {
@@ -10,10 +11,12 @@ export async function ask(method, path, body) {
   return content;
 }
 
+/** @param {string} tag @param {object} properties @param {(Node | string)[]} children @returns {any} */
 export function element(tag, properties, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
   made.append(...children);
   return made;
 }
 
+/** @param {string} text */
 export const sentence = text => `${text[0].toUpperCase()}${text.slice(1)}.`;

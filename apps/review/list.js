@@ -122,6 +122,7 @@ export async function showList(page) {
 
   /** @param {File[]} files */
   async function add(files) {
+    /** @type {string[]} */
     const faults = [];
     for (const [index, file] of files.entries()) {
       tell(`Adding ${index + 1} of ${files.length}…`);

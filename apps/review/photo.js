@@ -196,14 +196,19 @@ export function photo(session, viewer, opened) {
     const numbers = (exists ? chart() : absent()).map(fdi => [String(fdi), String(fdi)]);
     const number = select(numbers, { value: selected });
     // Chosen from the keyboard, a number must not count while the arrow keys pass over it.
+    const shown = selected;
     let stepping = false;
     const take = () => {
       const to = Number(number.value);
-      number.value = String(selected);
-      if (to !== selected) (exists ? renumber : pick)(to);
+      number.value = String(shown);
+      if (to !== shown) (exists ? renumber : pick)(to);
     };
     number.onpointerdown = () => (stepping = false);
-    number.onkeydown = ({ key }) => (stepping = key !== 'Enter') || take();
+    number.onkeydown = event => {
+      if ((stepping = event.key !== 'Enter')) return;
+      event.preventDefault(); // It would also answer the question that follows.
+      take();
+    };
     number.onchange = () => stepping || take();
     number.onblur = take;
     const heading = element('strong', {}, `${exists ? '' : 'Add '}${selected}: ${teeth[selected].name}`);

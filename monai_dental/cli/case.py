@@ -51,7 +51,7 @@ def run(arguments: Namespace) -> int:
     }
     results = []
     for path, (result, details) in found.items():
-        details = replace(details, **{key: getattr(details, key) or value for key, value in shared.items()})
+        details = details.updated({key: getattr(details, key) or value for key, value in shared.items()})
         if isinstance(result, CephResult):
             result = Presentation(analyses=analyses)(details.analysed(result, arguments.norms))
         folder = "/".join(path.relative_to(arguments.folder).parts[:-1])

@@ -10,7 +10,7 @@ import torch
 
 from monai_dental.anatomy.results import Corrections
 from monai_dental.inferers.views import CroppingInferer, Prediction, only_image, run_on_view
-from monai_dental.transforms.view import View, size_of
+from monai_dental.transforms.view import View, is_outside, size_of
 
 #: The final crops, as (factor on the zoom, degrees of turn).
 _FINAL_VIEWS = ((0.94, 4), (1.06, -4), (1.06, 7), (0.94, -7), (1.0, 0))
@@ -37,10 +37,7 @@ class _Look:
     view: View
     corrections: Corrections
     estimates: np.ndarray
-
-    @property
-    def doubt(self) -> float:
-        return float(-np.log(self.estimates[:, 4].clip(min=0.01)).mean())
+    doubt: float
 
     @property
     def cost(self) -> float:
@@ -73,6 +70,8 @@ class LandmarkInferer(CroppingInferer):
         views: how many crops are averaged, 1 to 5.
         search_above: the doubt above which the search starts; None never searches.
         int8: on a CPU, run the network's ResNet in 8 bits on ONNX Runtime.
+        may_be_cut: points outside the image add nothing to the doubt, if they are at most a third. For a network that
+            was trained on cut films.
 
     Example:
         >>> from monai_dental.networks import DCeLR
@@ -92,9 +91,11 @@ class LandmarkInferer(CroppingInferer):
         views: int = 4,
         search_above: float | None = None,
         int8: bool = True,
+        may_be_cut: bool = False,
     ) -> None:
         super().__init__(image_size, normalize, zoom, views, int8)
         self.search_above = search_above
+        self.may_be_cut = may_be_cut
 
     def __call__(self, inputs: torch.Tensor, network: Any, *args: Any, **kwargs: Any) -> LandmarkPrediction:
         """``inputs`` is one whole image (1, 1, H, W) with square pixels, from 0 to 255.
@@ -175,4 +176,7 @@ class LandmarkInferer(CroppingInferer):
 
     def _look(self, network: Any, image: torch.Tensor, view: View, corrections: Corrections) -> _Look:
         shown = 255 - image if corrections.inverted else image
-        return _Look(view, corrections, run_on_view(network, shown, view, self.normalize).numpy())
+        estimates = run_on_view(network, shown, view, self.normalize).numpy()
+        outside = is_outside(view.inverse().move(estimates[:, :2]), view.source)
+        support = estimates[~outside if self.may_be_cut and outside.mean() <= 1 / 3 else slice(None), 4]
+        return _Look(view, corrections, estimates, float(-np.log(support.clip(min=0.01)).mean()))

@@ -24,7 +24,7 @@ from monai_dental.inferers.arch import ArchPrediction
 from monai_dental.inferers.landmarks import LandmarkPrediction
 from monai_dental.inferers.views import Prediction
 from monai_dental.io.images.reader import image_info
-from monai_dental.transforms.view import View, view_of
+from monai_dental.transforms.view import View, is_outside, view_of
 
 Data = Mapping[Hashable, Any]
 
@@ -143,7 +143,7 @@ class CephResultd(_Resultd):
             if source.spacing_mm
             else HEAD_EXTENT_MM / max(face_extent(self.landmarks, points), 1)
         )
-        outside = ((points < -0.5) | (points > size - 0.5)).any(axis=1)
+        outside = is_outside(points, view.source)
         doubtful = outside | (radii * mm > self.doubtful_above_mm)
         # An image that was forced may have no point inside it, and a result needs some.
         left_out = tuple(compress(self.landmarks, outside)) if self.leave_out_outside and not outside.all() else ()

@@ -101,9 +101,9 @@ def _draw_visit(page: Page, top: float, visit: Visit) -> None:
 
 
 def _draw_film(page: Page, top: float, film: CephResult, progress: Progress | None) -> None:
-    for index, each in enumerate(film.summary):
-        page.text(_FILM, top + 4.2 * index, each.topic, 7.5, weight="bold")
-        page.text(_FILM + 26, top + 4.2 * index, shorten(each.verdict[0].upper() + each.verdict[1:], 92), 7.5)
+    for index, line in enumerate(film.summary):
+        page.text(_FILM, top + 4.2 * index, line.topic, 7.5, weight="bold")
+        page.text(_FILM + 26, top + 4.2 * index, shorten(line.verdict[0].upper() + line.verdict[1:], 92), 7.5)
     measured = {each.id: each for each in film.measurements}
     changes = {each.id: each for each in progress.films.changes} if progress and progress.films else {}
     for index, each in enumerate(filter(None, map(measured.get, _MAIN))):

@@ -90,11 +90,11 @@ def _page(title: str, comparison: FilmComparison) -> Page:
     for y, when, colour, result, patient in zip(
         (11.5, 17.5), ("Before", "After"), (BEFORE, AFTER), films, (old, new), strict=True
     ):
-        age = replace(patient, birth_date=patient.birth_date or (known and known.birth_date)).age
+        age = replace(patient, birth_date=patient.birth_date or (known or patient).birth_date).age
         facts = (result.image.name and result.image.name[-28:], patient.date, age and "{} y {} m".format(*age))
         page.canvas.plot([82, 89], [y - 0.2] * 2, color=colour, linewidth=1.3)
         page.text(91, y, when, 8, color=colour, weight="bold")
-        page.text(104, y, ", ".join(filter(None, (*facts, result.corrected and "corrected"))), 8, color=colour)
+        page.text(104, y, ", ".join(filter(None, (*facts, "corrected" * result.corrected))), 8, color=colour)
     return page
 
 

@@ -39,7 +39,7 @@ _MARGIN = 0.05
 
 class Ceph(Task):
     name = TaskName.CEPH
-    images, finds = "Lateral cephalograms", "Cephalometric landmarks (D-CeLR)"
+    images, finds = "Lateral cephalograms", "Cephalometric landmarks (based on D-CeLR)"
     bundles = ("ceph_landmarks", "ceph_tracing")
     own_options: ClassVar = {"train": ("landmarks", "spacing"), "serve": ()}
     mixes_data, validates_last = False, True

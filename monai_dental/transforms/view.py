@@ -28,6 +28,11 @@ def size_of(image: torch.Tensor | np.ndarray) -> Size:
     return image.shape[-1], image.shape[-2]
 
 
+def is_outside(points: np.ndarray, size: Size) -> np.ndarray:
+    """Which of the points (K, 2) lie beyond an image's edges."""
+    return ((points < -0.5) | (points > np.subtract(size, 0.5))).any(axis=1)
+
+
 def view_of(image: MetaTensor) -> View:
     """From the image as it was read to this tensor, through our transforms and MONAI's alike."""
     height, width = np.asarray(image.meta.get("spatial_shape", image.shape[-2:])).reshape(2).tolist()

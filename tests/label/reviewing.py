@@ -51,8 +51,10 @@ def drawn(page):
 def place(page, name):
     """Where a landmark or a tooth's number is on the screen."""
     drawn(page)
-    mark = page.locator(f".marks [data-id='{name}'] .handle, .marks text[data-id='{name}']")
-    box = mark.evaluate("mark => mark.getBoundingClientRect().toJSON()")
+    mark = f".marks [data-id='{name}'] .handle, .marks text[data-id='{name}']"
+    page.locator(mark).wait_for(state="attached")
+    # In one step, since each redrawing replaces the marks.
+    box = page.evaluate("mark => document.querySelector(mark).getBoundingClientRect().toJSON()", mark)
     return np.array([box["x"] + box["width"] / 2, box["y"] + box["height"] / 2])
 
 
@@ -66,7 +68,7 @@ def to_screen(page, landmarks):
 def drag(page, start, step, release=True):
     page.mouse.move(*start)
     page.mouse.down()
-    page.mouse.move(*np.add(start, step), steps=3)
+    page.mouse.move(*np.add(start, step, dtype=float), steps=3)
     if release:
         page.mouse.up()
 

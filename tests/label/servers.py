@@ -14,9 +14,12 @@ from pathlib import Path
 from tempfile import mkdtemp
 
 import pydicom
+import pytest
 import requests
+from huggingface_hub import snapshot_download
 from monailabel.client import MONAILabelClient
 
+from monai_dental.label.options import Options
 from monai_dental.label.store.labels import LabelStore
 from tests.needs import program, require
 
@@ -173,3 +176,10 @@ def loopback_only():
             yield
         finally:
             assert libc.setns(outer.fileno(), _NEW_NETWORK) == 0
+
+
+def download_sam():
+    try:
+        snapshot_download(Options.sam, allow_patterns=["*.json", "model.safetensors"])
+    except OSError as error:
+        pytest.skip(f"{Options.sam} could not be downloaded: {error}")

@@ -27,11 +27,11 @@ from tests.label.reviewing import (
     to_screen,
     value,
 )
-from tests.label.servers import Review, until
+from tests.label.servers import Review, download_sam, until
 from tests.label.viewer import WOULD_ASK, positions
 from tests.needs import pdf_text
 
-NAME = "<img src=x onerror=alert(1)> Müller"
+NAME = "<i>Müller</i> &amp; <b>"
 MANIFEST = """Our patients
 File;Patient;Date;Sex;Spacing;Mirrored
 first.jpg;Anna Berg;2025-03-01;F;0,1;
@@ -221,25 +221,6 @@ def test_the_view_changes_and_the_points_stay(page, server):
     assert not page.evaluate(WOULD_ASK)
 
 
-def test_a_film_on_its_side_is_shown_upright_and_corrected_by_keyboard(page, server, tmp_path):
-    points = proposed(server, "turned")
-    open_image(page, server, "ceph", "turned")
-    assert place(page, "Me")[1] > place(page, "N")[1] + 300
-    expect(page.get_by_text("0.2 mm per pixel")).to_be_visible()
-    nasion = place(page, "N")
-    keys(page, "n n Shift+ArrowDown ArrowDown")
-    assert np.sign((place(page, "N") - nasion).round()).tolist() == [0, 1]
-    keys(page, "n Delete Control+z c Enter Shift+ArrowUp Shift+ArrowUp Enter 9 Enter")
-    expect(page.get_by_text("from the ruler")).to_be_visible()
-    page.screenshot(path=tmp_path / "turned.png")
-    keys(page, "Control+z Control+s")
-    expect(page.locator("#state")).to_have_text("Saved")
-    assert positions(path := server.labels("ceph", "turned")[-1].path) == (
-        points | {"N": pytest.approx(np.add(points["N"], (11, 0)))}
-    )
-    assert (read_result(path).patient.date, read_result(path).image.spacing_mm) == ("2026-09-14", (0.2, 0.2))
-
-
 def test_two_films_are_compared_as_they_were_saved(page, server, tmp_path):
     def changes():
         expect(page.locator("main img")).to_be_visible()
@@ -262,6 +243,28 @@ def test_two_films_are_compared_as_they_were_saved(page, server, tmp_path):
     assert shown in pdf_text(download(page, tmp_path))
     page.get_by_label("Before").select_option("turned")
     expect(page.locator("#changes [data-id='SNA'] .change")).to_have_text("(0.0°)")
+
+
+def test_a_film_on_its_side_is_shown_upright_and_corrected_by_keyboard(page, server, tmp_path):
+    points = proposed(server, "turned")
+    open_image(page, server, "ceph", "turned")
+    with page.expect_response("**/proposal?*"):
+        press(page, "Back to the model\N{RIGHT SINGLE QUOTATION MARK}s result")
+    expect(page.locator("#state")).to_have_text("Unsaved changes")
+    assert place(page, "Me")[1] > place(page, "N")[1] + 300
+    expect(page.get_by_text("0.2 mm per pixel")).to_be_visible()
+    nasion = place(page, "N")
+    keys(page, "n n Shift+ArrowDown ArrowDown")
+    assert np.sign((place(page, "N") - nasion).round()).tolist() == [0, 1]
+    keys(page, "n Delete Control+z c Enter Shift+ArrowUp Shift+ArrowUp Enter 9 Enter")
+    expect(page.get_by_text("from the ruler")).to_be_visible()
+    page.screenshot(path=tmp_path / "turned.png")
+    keys(page, "Control+z Control+s")
+    expect(page.locator("#state")).to_have_text("Saved")
+    assert positions(path := server.labels("ceph", "turned")[-1].path) == (
+        points | {"N": pytest.approx(np.add(points["N"], (11, 0)))}
+    )
+    assert (read_result(path).patient.date, read_result(path).image.spacing_mm) == ("2026-09-14", (0.2, 0.2))
 
 
 def test_no_work_is_lost_or_overwritten(page, server, tmp_path):
@@ -319,7 +322,7 @@ def test_a_photo_is_renumbered_and_painted(page, server, tmp_path):
     press(page, "Shift the neighbours")
     expect(page.locator(".chart .missing")).to_have_text(["14"])
     assert np.array_equal(label(), np.where(first == 18, 0, first + np.isin(first, (14, 15, 16, 17))))
-    keys(page, "r ArrowUp Enter")
+    keys(page, "r ArrowDown Enter")
     press(page, "Shift the neighbours")
     assert np.array_equal(second := label(), np.where(first == 18, 0, first))
 
@@ -352,8 +355,8 @@ def test_a_photo_is_renumbered_and_painted(page, server, tmp_path):
 
 
 def test_a_click_adds_a_tooth(page, server, tmp_path):
-    if not server.ask("POST", "/teeth/review/open", params={"image": "upper"})["clicks"]:
-        pytest.skip("SAM's weights are not on this computer")
+    page.goto(server.url)
+    download_sam()
     open_image(page, server, "teeth", "upper")
     expect(page.get_by_label("Taken in a mirror")).to_be_checked()
     save(page)

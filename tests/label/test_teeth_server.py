@@ -9,15 +9,13 @@ import nrrd
 import numpy as np
 import pytest
 from monailabel.client.client import MONAILabelClientException
-from transformers import Sam2Model, Sam2Processor
 
 from monai_dental.anatomy.images import ImageInfo
 from monai_dental.io.images.nifti import write_nifti
 from monai_dental.io.images.nrrd import write_nrrd
 from monai_dental.io.teeth.labelmaps import read_labelmap
 from monai_dental.io.teeth.masks import read_mask, write_mask
-from monai_dental.label.options import Options
-from tests.label.servers import Process, Server, free_port
+from tests.label.servers import Process, Server, download_sam, free_port
 from tests.label.studies import SPACING, write_stretched
 
 PASSWORD = "pässword"
@@ -122,11 +120,7 @@ def test_a_wrong_label_is_refused_with_its_cause(server, result, tmp_path):
 
 
 def test_a_click_outlines_its_tooth(server, result):
-    try:
-        Sam2Model.from_pretrained(Options.sam, use_safetensors=True)
-        Sam2Processor.from_pretrained(Options.sam)
-    except OSError as error:
-        pytest.skip(f"{Options.sam} could not be downloaded: {error}")
+    download_sam()
     client = server.client()
     for tooth in (each for each in result.teeth if each.fdi in (16, 24)):
         rows, columns = np.nonzero(truth := result.mask == tooth.fdi)

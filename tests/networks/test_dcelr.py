@@ -26,6 +26,7 @@ VARIANTS = [
     *(({"reference_layers": layers, "finetune_layers": layers}, "rle", "rle") for layers in (1, 5)),
     *((change, "rle", "laplace") for change in ({"dense_coarse": True}, {"patch_size": 3}, {"denoising": [1, 2]})),
     ({"dense_coarse": True, "patch_size": 5, "denoising": [1], "heatmap": False}, "l1", "laplace"),
+    ({"dense_coarse": True, "patch_size": 5, "denoising": [1], "keep_fused": True, "frozen": ["conv1"]}, "l1", "rle"),
 ]
 
 
@@ -34,11 +35,13 @@ def test_each_variant_trains_all_its_parameters_at_any_size(options, reference, 
     network, image = DCeLR(5, **TINY, **options), torch.randn(2, 1, 70, 50)
     truth = torch.rand(2, 5, 2) * 50
     truth[0, 1] = torch.nan
+    for parameter in network.parameters():  # A layer that starts at zero passes nothing back until its first step.
+        parameter.data += 0.01 * torch.randn_like(parameter)
     DCeLRLoss(reference, finetune)(network(image, truth), truth).backward()
     # Only patches read the pyramid's stride-4 map.
     idle = "pyramid.laterals.0" if "patch_size" not in options else "nothing"
     for name, parameter in network.named_parameters():
-        assert not parameter.requires_grad or name.startswith(idle) or parameter.grad.isfinite().all(), name
+        assert not parameter.requires_grad or name.startswith(idle) or 0 < parameter.grad.abs().sum() < torch.inf, name
     assert network.eval()(image).shape == (2, 5, 5)
 
 

@@ -3,6 +3,7 @@
 A report's coordinates put the centre of the top-left pixel at (0.5, 0.5).
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
@@ -35,7 +36,7 @@ _RADIUS = Code("radius95", SCHEME, "Radius that holds the true point 95 % of the
 _SPACINGS = codes.DCM.HorizontalPixelSpacing, codes.DCM.VerticalPixelSpacing
 _POINTER = Code("arrow", SCHEME, "Arrow")
 _SOURCE = Code("121112", "DCM", "Source of Measurement")
-_ALGORITHM = "D-CeLR "
+_ALGORITHM = "Based on D-CeLR: "
 
 
 def series_uid(image_uid: str) -> str:
@@ -187,7 +188,7 @@ def read_report(dataset: pydicom.Dataset, own: Collection[str] = ()) -> dict[str
             unit = units[item.MeasuredValueSequence[0].MeasurementUnitsCodeSequence[0].CodeValue]
             measurements.append(Measurement(concept.CodeValue, concept.CodeMeaning, _value(item), unit))
     steps = [_value(item) for name in _SPACINGS for item in _items(dataset, "NUM", name)]
-    name = _text(dataset, codes.DCM.AlgorithmName).removeprefix(_ALGORITHM)
+    name = re.sub(f"^({_ALGORITHM}|D-CeLR )", "", _text(dataset, codes.DCM.AlgorithmName))  # 0.1.0 wrote the second.
     model = ModelInfo(name, _text(dataset, codes.DCM.AlgorithmVersion)) if name else None
     image = ImageInfo().calibrated(steps or None, source="report")
     warnings = tuple(f"Not used as a landmark: {each}." for each in unused_marks(dataset, own))

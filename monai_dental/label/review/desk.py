@@ -39,7 +39,7 @@ _QUIET_SECONDS = 4
 def view_name(app: DentalApp, score: Score | None, jaw: str | None = None) -> str:
     """What an image shows, as far as a person or the model has said."""
     accepted = score if score and not score.cause else None
-    if jaw := jaw or (accepted and accepted.jaw):
+    if jaw := jaw or (accepted.jaw if accepted else None):
         return f"{jaw.capitalize()} arch"
     return "Photo" if app.options.task.name is TaskName.TEETH else "Lateral film" if accepted else "Film"
 
@@ -76,7 +76,7 @@ class Desk:
     def _task_of(self, entry: Entry) -> str | None:
         """A label outranks what the image looks like. The first app lists what cannot be read."""
         glance = self.glances.known(entry)
-        return self._labelled.get(entry.name) or (glance and (glance.task or self.first.options.task.name))
+        return self._labelled.get(entry.name) or ((glance.task or self.first.options.task.name) if glance else None)
 
     def _is_for(self, task: str, entry: Entry) -> bool:
         return self._task_of(entry) == task
