@@ -25,19 +25,25 @@ def labelled_films(data: Path) -> list[Case]:
 
 
 @contextmanager
+def started(*arguments: str) -> Iterator[str]:
+    """The address of a command's server."""
+    command = [sys.executable, "-m", "monai_dental", *arguments, "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            assert server.stdout is not None
+            yield re.findall(r"http://\S+", server.stdout.readline())[0]
+        finally:
+            server.terminate()
+
+
+@contextmanager
 def serving(cases: Sequence[Case], *options: str) -> Iterator[tuple[MONAILabelClient, Path]]:
     """A client of the server, and the folder of the studies."""
     with TemporaryDirectory() as folder:
         for case in cases:
             shutil.copy(case["image"], folder)
-        command = [sys.executable, "-m", "monai_dental", "serve", "ceph", folder, "--port", "0", *options]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-            try:
-                assert server.stdout is not None
-                (url,) = re.findall(r"http://\S+", server.stdout.readline())
-                yield MONAILabelClient(url, folder), Path(folder)
-            finally:
-                server.terminate()
+        with started("serve", "ceph", folder, *options) as url:
+            yield MONAILabelClient(url, folder), Path(folder)
 
 
 def submit(client: MONAILabelClient, case: Case) -> None:

@@ -32,6 +32,6 @@ def test_media_types_do_not_follow_the_registry(tmp_path, monkeypatch, request):
 def test_the_review_page_agrees_with_its_types(repository):
     checker = repository / ".venv" / "typescript" / "node_modules" / "typescript" / "bin" / "tsc"
     require(checker.is_file(), "TypeScript (make viewers)")
-    options = ["--checkJs", "--noEmit", "--strict", "--noUnusedLocals", "--skipLibCheck", "--target", "esnext", "--module", "esnext"]
+    options = ["--checkJs", "--noEmit", "--strict", "--noUnusedLocals", "--target", "esnext", "--module", "esnext"]
     run = subprocess.run([program("node"), checker, *options, repository / "apps/review/main.js"], capture_output=True)
     assert (run.returncode, run.stdout.decode()) == (0, "")
