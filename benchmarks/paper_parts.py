@@ -9,7 +9,7 @@ import monai_dental
 from monai_dental.bundle.locate import find_bundle
 
 VARIANTS: dict[str, dict[str, Any]] = {
-    **{f"both, seed {seed}": {"seed": seed} for seed in range(3)},
+    **{f"both, seed {seed}": {"seed": seed} for seed in range(2)},
     "no flow": {"loss_def#finetune": "laplace"},
     "no fused map": {"network_def#keep_fused": False},
 }

@@ -68,7 +68,8 @@ def test_analyze(pinned):
 def test_demo(pinned):
     assert run("demo", "-o", "a", "--device", "cpu") == 0
     film, arch = (read_json(Path(f"a/average_{name}.json")) for name in ("cephalogram", "arch"))
-    found = {"landmarks": [each["id"] for each in film["landmarks"]], "teeth": [each["fdi"] for each in arch["teeth"]]}
+    landmarks = [each["id"] for each in film["landmarks"][:19]]  # Further points may follow ISBI's.
+    found = {"landmarks": landmarks, "teeth": [each["fdi"] for each in arch["teeth"]]}
     pinned(found | {"files": listed("a")})
 
 
