@@ -3,9 +3,6 @@
 import re
 from collections.abc import Iterable
 
-import numpy as np
-from numpy.typing import ArrayLike
-
 from monai_dental.errors import InputError
 
 LANDMARK_NAMES = {
@@ -93,10 +90,12 @@ _OTHER_SPELLINGS = {
 }
 
 
-def face_extent(ids: Iterable[str], points: ArrayLike) -> float:
+def face_extent(ids: Iterable[str], points: Iterable[Iterable[float]]) -> float:
     """The longer side of the bounding box of the points (K, 2). Where there are enough, only ISBI's count."""
-    usual = np.isin(list(ids), ISBI_LANDMARKS)
-    return float(np.ptp(np.asarray(points)[usual if usual.sum() > 9 else ...], axis=0).max())
+    placed = list(zip(ids, points, strict=True))
+    usual = [(id_, point) for id_, point in placed if id_ in ISBI_LANDMARKS]
+    axes = zip(*(point for _, point in (usual if len(usual) > 9 else placed)), strict=True)
+    return float(max(max(values) - min(values) for values in axes))
 
 
 def _fold(label: str) -> str:

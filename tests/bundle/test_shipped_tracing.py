@@ -56,7 +56,7 @@ def test_a_film_without_its_chin_leaves_those_points_out(tracing, whole, tmp_pat
     assert {"Me", "sMe"} <= set(result.outside) == before.keys() - points(result).keys()
     assert moved_mm(points(result), before) < 0.6
     assert {"SNA", "FMA"} & {each.id for each in result.measurements} == {"SNA"}
-    for path in save(result, tmp_path / "cut", formats=["json", "mrk", "png"])[:2]:
+    for path in save(result, tmp_path / "cut", formats=["json", "mrk"]):
         assert any("outside the film" in warning and "sMe" in warning for warning in analyze(path).warnings)
 
 

@@ -97,13 +97,13 @@ def test_a_dragged_landmark_becomes_a_label(page, orthanc, film, tmp_path):
         page.screenshot(path=tmp_path / "worklist.png")
         (tmp_path / "report.pdf").write_bytes(report.content)
         (angle,) = (each.value for each in read_result(server.stored(image)[-1]).measurements if each.id == "SN-GoGn")
-        assert all(text in pdf_text(tmp_path / "report.pdf") for text in (f"{angle:.1f}°", "Müller", "placed"))
+        assert all(text in pdf_text(tmp_path / "report.pdf") for text in (f"{angle:.1f}°", "Placed by a person"))
         row.get_by_role("link", name="Open").click()
         assert arrows(page, 39).items() > label.items()
         page.goto(server.url)
         page.get_by_role("link", name="Correct without OHIF").click()
         page.locator(".card").click()
-        expect(page.locator(".points .person")).to_have_text(["Go"])
+        expect(page.locator(".points .person")).to_have_count(38)
         assert server.ask("GET", "/datastore/?output=train")[0]["label"] == str(server.stored(image)[-1])
 
 

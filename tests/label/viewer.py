@@ -39,13 +39,13 @@ def drag(page, start, end):
 def save(page):
     """Press Save, in either mode."""
     if "/viewer" in page.url:
-        if not page.get_by_text("Create SR").is_visible():
+        if not page.get_by_text("Create SR", exact=True).is_visible():
             page.click("[data-cy=trackedMeasurements-btn]")
-        page.get_by_text("Create SR").click()
+        page.get_by_text("Create SR", exact=True).click()
     else:
         page.click("[data-cy=segmentation-collapsed-more-btn-Labelmap]")
-        page.get_by_text("Export").click()
-        page.get_by_text("DICOM SEG").click()
+        page.get_by_text("Export", exact=True).click()
+        page.get_by_text("DICOM SEG", exact=True).click()
     with page.expect_response(lambda response: response.request.method == "POST") as answer:
         page.get_by_role("dialog").get_by_role("button", name="Save").click()
     return answer.value.status
