@@ -17,7 +17,7 @@ _WATCH = """() => {
   window.delays = [];
   addEventListener('pointermove', () => (moved = performance.now()), true);
   new MutationObserver(() => requestAnimationFrame(() => delays.push(performance.now() - moved)))
-    .observe(document.querySelector('#measurements'), { childList: true });
+    .observe(document.querySelector('#measurements'), { childList: true, subtree: true });
 }"""
 
 

@@ -66,7 +66,10 @@ function viewControls(viewer, parts) {
   /** @param {'sun' | 'contrast'} picture @param {string} name */
   const slider = (picture, name) => {
     const input = element('input', { type: 'range', min: -1.5, max: 1.5, step: 0.05, value: 0, ariaLabel: name });
-    input.oninput = () => style.setProperty(`--${name.toLowerCase()}`, String(2 ** input.value));
+    input.oninput = () => {
+      style.setProperty(`--${name.toLowerCase()}`, String(2 ** input.value));
+      classList.add('adjusted');
+    };
     input.ondblclick = () => ((input.value = 0), input.oninput());
     return element('label', { className: 'slider', title: `${name}; a double click resets it` }, icon(picture), input);
   };

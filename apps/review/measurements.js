@@ -28,6 +28,17 @@ function row(measured, { normal, finding, note }) {
   return made;
 }
 
+/** Replace only the rows that differ, since laying out all of them would lag behind a drag. @param {Element} old @param {Element} fresh */
+function patch(old, fresh) {
+  const children = [...fresh.children];
+  if (old.children.length !== children.length) return old.replaceChildren(...children);
+  children.forEach((child, index) => {
+    const shown = old.children[index];
+    if (child.tagName === 'TBODY' && shown.tagName === 'TBODY') patch(shown, child);
+    else if (!child.isEqualNode(shown)) shown.replaceWith(child);
+  });
+}
+
 /** @param {import('./session.js').Session} session @param {string[]} names of the analyses */
 export function measurementPanels(session, names) {
   const [summary, warnings, table] = [
@@ -65,7 +76,7 @@ export function measurementPanels(session, names) {
       return element('tbody', {}, element('tr', { className: 'heading' }, ...heads), ...rows);
     });
     const none = element('caption', {}, span('muted', 'This needs a scale, or points that are not placed.'));
-    fill(table, bodies.length || fault ? bodies : [none]);
+    patch(table, element('table', {}, ...(bodies.length || fault ? bodies : [none])));
   }
 
   const measurements = section('Measurements', table);

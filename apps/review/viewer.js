@@ -140,7 +140,7 @@ export class Viewer {
   /** @param {HTMLCanvasElement} canvas @param {number[]} size @param {DOMMatrix} matrix */
   paint(canvas, [width, height], matrix) {
     [canvas.width, canvas.height] = [width * devicePixelRatio, height * devicePixelRatio];
-    const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext('2d'));
+    const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext('2d', { alpha: false }));
     context.setTransform(new DOMMatrix().scale(devicePixelRatio).multiply(matrix));
     context.drawImage(this.picture, -0.5, -0.5, this.width, this.height);
   }

@@ -1,7 +1,7 @@
 """The 95 % interval of a measurement: what the landmarks' radii allow, calibrated on that measurement's own errors."""
 
 import csv
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -23,17 +23,22 @@ def landmark_samples(result: CephResult) -> dict[str, np.ndarray]:
         points = {id_: -point.conjugate() for id_, point in points.items()}
     samples = {}
     for each in result.landmarks:
-        # Seeded by the id, so that neither the order of the landmarks nor their number changes an interval.
-        noise = np.random.default_rng(list(each.id.encode(errors="replace"))).normal(size=(_SAMPLES, 2)) @ [1, 1j]
         sigma = (each.radius95 or 0) * min(width, height) / _RADIUS95_IN_SIGMAS
-        samples[each.id] = points[each.id] + sigma * np.append(0, noise)
+        samples[each.id] = points[each.id] + sigma * _noise(each.id)
     return samples
+
+
+@lru_cache
+def _noise(id_: str) -> np.ndarray:
+    """Seeded by the id, so that neither the order of the landmarks nor their number changes an interval."""
+    return np.append(0, np.random.default_rng(list(id_.encode(errors="replace"))).normal(size=(_SAMPLES, 2)) @ [1, 1j])
 
 
 def spread(id_: str, values: np.ndarray) -> Interval:
     """The range that holds 95 % of a measurement's draws, relative to its first value."""
     deviations = (values - values[0] + 180) % 360 - 180 if FORMULAS[id_].unit == "deg" else values - values[0]
-    low, middle, high = np.nanpercentile(deviations, [2.5, 50, 97.5])
+    ordered = np.sort(deviations[np.isfinite(deviations)])  # np.nanpercentile would take most of an analysis's time.
+    low, middle, high = np.interp(np.array([0.025, 0.5, 0.975]) * (len(ordered) - 1), np.arange(len(ordered)), ordered)
     # Under very wide radii an angle folds over at 0 or 180 degrees, and its draws no longer surround its value.
     if not low <= 0 <= high or abs(middle) > (high - low) / 4:
         high = np.nanpercentile(np.abs(deviations), 95)

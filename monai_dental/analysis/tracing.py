@@ -5,6 +5,7 @@ It is drawn on the mean of ISBI 2015 training films, aligned by CL-Detection 202
 """
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 import numpy as np
 from scipy.interpolate import CubicSpline
@@ -77,7 +78,9 @@ def outlines(points: Mapping[str, complex]) -> dict[str, np.ndarray]:
         anchors = [id_ for id_ in _AVERAGE if id_ in points and id_ in (*way, *needed.split(), *steering.split())]
         if set(needed.split()) <= points.keys():
             found[name] = _bent([_AVERAGE[each] if isinstance(each, str) else each for each in way], anchors, points)
-    return {name: line for name, way in (found | _teeth(points)).items() if len(line := _smooth(way)) > 1}
+    return {
+        name: line for name, way in (found | _teeth(points)).items() if len(line := np.array(_smooth(tuple(way)))) > 1
+    }
 
 
 def _fit(anchors: Sequence[str], points: Mapping[str, complex]) -> tuple[complex, complex]:
@@ -119,9 +122,10 @@ def _teeth(points: Mapping[str, complex]) -> dict[str, np.ndarray]:
     return found
 
 
-def _smooth(way: np.ndarray) -> np.ndarray:
+@lru_cache  # A drag changes few of the outlines.
+def _smooth(points: tuple[complex, ...]) -> np.ndarray:
     """A spline through the points. Its steps go by the root of their distance, which keeps it from looping."""
-    way = way[np.append(True, np.abs(np.diff(way)) > 1e-9)]
+    way = np.array(points)[np.append(True, np.abs(np.diff(points)) > 1e-9)]
     if len(way) < 2:
         return way
     steps = np.append(0, np.cumsum(np.abs(np.diff(way)) ** 0.5))
