@@ -26,7 +26,7 @@ def _label_key(path: Path) -> str | None:
 
 def _is_isbi(case: Case) -> bool:
     image = Path(case["image"])
-    if not (isbi.isbi_split(image.stem) and all(name.lower().endswith(".txt") for name in case["label_files"])):
+    if not (isbi.isbi_split(image.stem) and any(name.lower().endswith(".txt") for name in case["label_files"])):
         return False
     if image.suffix.lower() not in (".bmp", ".jpg", ".png"):
         return False

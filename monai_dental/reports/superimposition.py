@@ -27,7 +27,7 @@ from monai_dental.reports.page import (
 
 #: Orthodontists draw the first tracing in black, and the last in red.
 BEFORE, AFTER = "#111111", "#d81e1e"
-_MIDDLE, _MOVES, _PAD, _HEADING = 139.0, 248.0, 3.0, 5.0
+_MIDDLE, _MOVES, _PAD, _HEADING = 143.0, 248.0, 3.0, 5.0
 #: The ramus rises beside the maxilla's panel, by this much.
 _RAMUS = 30.0
 _MAIN_CHANGES = ("SNA", "SNB", "ANB", "Wits", "FMA", "U1-SN", "IMPA", "overjet", "overbite")
@@ -74,26 +74,26 @@ _LABEL_ANGLES = {
 def draw_superimpositions(page: Page, comparison: FilmComparison) -> None:
     """At life size on the printed sheet or, if a tracing would not fit, all at one smaller scale."""
     found = {each.name: each for each in comparison.superimpositions}
-    warnings = [(warning, ALERT) for warning in comparison.warnings[:4]]
+    warnings = [(warning, ALERT) for warning in comparison.warnings[:2]]
     if len(comparison.warnings) > len(warnings):
         warnings.append(("More warnings stand under the table of changes.", ALERT))
-    bottom = page.notes(_MIDDLE, _MOVES - _MIDDLE - 3, BOTTOM, warnings)
+    page.notes(MARGIN, 62, BOTTOM - 7, warnings, 4)  # Over the neck, where nothing is traced.
     sizes = {name: np.ptp(_shown(each), axis=0) + 2 * _PAD for name, each in found.items()}
     heights = [
         max(sizes[name][1] - less, 1) if name in sizes else 1 for name, less in (("maxilla", 0), ("mandible", _RAMUS))
     ]
-    split = TOP + _HEADING + (bottom - TOP - _HEADING) * heights[0] / sum(heights)
+    split = TOP + _HEADING + (BOTTOM - TOP - _HEADING) * heights[0] / sum(heights)
     boxes = {
         "overall": (MARGIN, TOP + _HEADING, _MIDDLE - MARGIN - 4, BOTTOM - TOP - _HEADING),
         "maxilla": (_MIDDLE + 20, TOP + _HEADING, _MOVES - _MIDDLE - 23, split - TOP - _HEADING),
-        "mandible": (_MIDDLE, split - _RAMUS, _MOVES - _MIDDLE - 3, bottom - split + _RAMUS),
+        "mandible": (_MIDDLE, split - _RAMUS, _MOVES - _MIDDLE - 3, BOTTOM - split + _RAMUS),
     }
     fit = min([1, *((boxes[name][2:] / size).min() for name, size in sizes.items())])
     scale = math.floor(20 * fit) / 20 or fit
     page.canvas.plot([_MIDDLE - 2] * 2, [TOP, BOTTOM], color=RULE, linewidth=0.6)
     y = _list_changes(page, TOP + 2, comparison)
     for name, each in found.items():
-        x, top = (MARGIN if name == "overall" else _MIDDLE + 30), split + 3 if name == "mandible" else TOP + 2
+        x, top = (MARGIN if name == "overall" else _MIDDLE + 22), split + 3 if name == "mandible" else TOP + 2
         page.text(x, top, _VIEWS[name].title, 8.5, weight="bold")
         _draw_panel(page, boxes[name], each, scale)
         y = _list_moves(page, y, each) if comparison.calibrated else y
@@ -116,7 +116,7 @@ def _ids(each: Superimposition) -> list[str]:
     return [
         id_
         for id_ in _VIEWS[each.name].points.split() or each.before
-        if id_ in each.before and id_ not in ("Bo", "G", "C")
+        if id_ in each.before and id_ not in ("Bo", "Ba", "G", "C")
     ]
 
 

@@ -227,7 +227,7 @@ def test_two_films_are_compared_as_they_were_saved(page, server, tmp_path):
         return page.locator("#changes tr:has(.beyond)").evaluate_all("rows => rows.map(row => row.dataset.id)")
 
     page.goto(server.url)
-    page.get_by_role("link", name="Compare films").click()
+    page.locator(".patient", has_text="Anna Berg").get_by_role("link", name="Compare films").click()
     assert changes() == []
     opened = server.ask("POST", "/ceph/review/open", params={"image": "turned"})
     (point,) = (each for each in opened["edit"]["landmarks"] if each["id"] == "A")
