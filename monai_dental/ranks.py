@@ -31,6 +31,12 @@ def default_device() -> str:
     return f"cuda:{int(os.environ.get('LOCAL_RANK', 0)) % torch.cuda.device_count()}"
 
 
+def default_workers(device: str | torch.device) -> int:
+    """How many processes prepare samples. On a CPU they would only take cores from the network."""
+    cores = (os.cpu_count() or 1) // int(os.environ.get("LOCAL_WORLD_SIZE", 1))
+    return 0 if torch.device(device).type == "cpu" else min(max(cores - 1, 0), 12)
+
+
 def own_device(device: str) -> str:
     """Among several ranks, a bare ``cuda`` stands for this one's GPU. PyTorch would give all of them the first."""
     return default_device() if device == "cuda" and world_size() > 1 and torch.cuda.is_available() else device

@@ -1,34 +1,38 @@
 """Build the model-labelled photo set that the teeth bundle trains on.
 
-``photo_boxes.csv`` gives a box and an FDI number for each tooth of the training photos, and SAM 2.1 outlines the
-tooth in each box. A vision-language model placed the boxes and numbers; no clinician has checked them. Numbers are
-as if no mirror was used. A photo with no boxes is a frontal or side view, and gets an empty mask, as do the X-rays.
-Those go to DIR/others, and the rest to DIR/arches.
+``photo_boxes.csv`` gives a box and an FDI number for each tooth, and SAM 2.1 outlines the tooth in each box. A
+vision-language model placed the boxes and numbers; no clinician has checked them. Numbers are as if no mirror was
+used. The sets in DIR are ``arches`` and ``bites`` of adults, ``children``, the set-aside people in ``aside``, and
+pictures to refuse in ``others``. SAM's outlines are kept in DIR/outlines, so a second run goes on from the first.
 
-    python scripts/label_photos.py PHOTOS ISBI -o DIR
+    python scripts/label_photos.py ALPHADENT FIVE_VIEWS ISBI -o DIR
 """
 
 import argparse
 import csv
 from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import PIL.Image
+import skimage.data
 import torch
 from scipy import ndimage
 from tqdm import tqdm
 from transformers import Sam2Model, Sam2Processor
 
+from monai_dental.anatomy.arch import is_bite, tooth_centres
 from monai_dental.anatomy.landmarks import ISBI_LANDMARKS
 from monai_dental.data import landmark_cases
-from monai_dental.io.teeth.masks import write_mask
-from monai_dental.transforms.labels import smooth_labels
-from monai_dental.transforms.view import View
+from monai_dental.io.teeth.masks import read_mask, write_mask
 
 SAM = "facebook/sam2.1-hiera-tiny"
 LONGEST = 768
-XRAYS = 8
+SET_ASIDE = ("child02", "child06", "perm03", "perm07")
+XRAYS = 12
+#: Of scikit-image's samples.
+PICTURES = ("astronaut", "camera", "coffee", "chelsea", "coins", "gravel", "brick", "retina", "rocket", "page", "text")
 
 Boxes = dict[int, list[int]]
 
@@ -37,7 +41,7 @@ def read_boxes() -> dict[str, Boxes]:
     photos: dict[str, Boxes] = defaultdict(dict)
     with Path(__file__).with_name("photo_boxes.csv").open(newline="") as file:
         for photo, fdi, *box in list(csv.reader(file))[1:]:
-            photos[photo].update({int(fdi): list(map(int, box))} if fdi else {})
+            photos[photo].update({int(fdi): list(map(int, box))})
     return photos
 
 
@@ -58,35 +62,62 @@ def outline(logits: np.ndarray, boxes: Boxes) -> np.ndarray:
 
 
 def save(picture: PIL.Image.Image, mask: np.ndarray, name: str, output: Path) -> None:
-    source, output = picture.size, output / ("arches" if mask.any() else "others")
+    group = "bites" if is_bite(tooth_centres(mask)) else "arches" if mask.any() else "others"
+    group = "aside" if name.startswith(SET_ASIDE) else "children" if name.startswith("child") else group
+    output /= group
     picture.thumbnail((LONGEST, LONGEST), PIL.Image.Resampling.LANCZOS)
     (output / "images").mkdir(parents=True, exist_ok=True)
-    picture.save(output / "images" / f"{name}.png")
-    write_mask(smooth_labels(mask, View.resize(source, picture.size)), output / "labels" / f"{name}.png")
+    picture.save(output / "images" / f"{name}.png", compress_level=1)
+    write_mask(
+        np.asarray(PIL.Image.fromarray(mask).resize(picture.size, PIL.Image.Resampling.NEAREST)),
+        output / "labels" / f"{name}.png",
+    )
+
+
+def without_teeth(isbi: Path) -> Iterator[tuple[str, PIL.Image.Image]]:
+    """Films, their jaws alone, those mirrored into something like a panoramic film, and everyday pictures."""
+    rng = np.random.default_rng(0)
+    for case in landmark_cases(isbi, ISBI_LANDMARKS, "train")[:XRAYS]:
+        film, (x, y) = (
+            np.asarray(PIL.Image.open(case["image"]).convert("L")),
+            case["label"][ISBI_LANDMARKS.index("UIT")],
+        )
+        x, y = int(x), int(y)
+        half = film[y - 450 : y + 400, x - 900 : x - 20]
+        parts = {
+            "film": film,
+            "jaws": film[y - 330 : y + 270, x - 650 : x + 120],
+            "panorama": np.hstack([half, half[:, ::-1]]),
+        }
+        yield from ((f"{kind}{case['patient']}", PIL.Image.fromarray(each)) for kind, each in parts.items())
+    for name in PICTURES:
+        yield name, (picture := PIL.Image.fromarray(getattr(skimage.data, name)()))
+        for index, (left, top) in enumerate(rng.uniform(0, 0.5, (2, 2)) * picture.size):
+            yield f"{name}{index}", picture.crop((left, top, left + picture.width / 2, top + picture.height / 2))
+    for index, box in enumerate([(150, 20, 300, 200), (175, 70, 275, 180), (110, 0, 350, 260)]):
+        yield f"face{index}", PIL.Image.fromarray(skimage.data.astronaut()).crop(box)
 
 
 @torch.inference_mode()
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("photos", type=Path)
-    parser.add_argument("isbi", type=Path)
+    for name in ("alphadent", "five_views", "isbi"):
+        parser.add_argument(name, type=Path)
     parser.add_argument("-o", "--output", type=Path, required=True)
     arguments = parser.parse_args()
     model, processor = Sam2Model.from_pretrained(SAM).eval(), Sam2Processor.from_pretrained(SAM)
 
     for name, boxes in tqdm(read_boxes().items()):
-        picture = PIL.Image.open(arguments.photos / f"{name}.jpg")
-        mask = np.zeros(picture.size[::-1], np.uint8)
-        if boxes:
+        picture = PIL.Image.open((arguments.alphadent if name.isdecimal() else arguments.five_views) / f"{name}.jpg")
+        if not (kept := arguments.output / "outlines" / f"{name}.png").exists():
             inputs = processor(images=picture, input_boxes=[list(boxes.values())], return_tensors="pt")
             embeddings = model.get_image_embeddings(inputs["pixel_values"])
             found = model(image_embeddings=embeddings, input_boxes=inputs["input_boxes"], multimask_output=False)
-            logits = torch.nn.functional.interpolate(found.pred_masks[0], mask.shape, mode="bilinear")
-            mask = outline(logits[:, 0].numpy(), boxes)
-        save(picture, mask, name, arguments.output)
-    for case in landmark_cases(arguments.isbi, ISBI_LANDMARKS, "train")[:XRAYS]:
-        picture = PIL.Image.open(case["image"])
-        save(picture, np.zeros(picture.size[::-1], np.uint8), f"xray{case['patient']}", arguments.output)
+            logits = torch.nn.functional.interpolate(found.pred_masks[0], picture.size[::-1], mode="bilinear")
+            write_mask(outline(logits[:, 0].numpy(), boxes), kept)
+        save(picture, read_mask(kept), name, arguments.output)
+    for name, picture in without_teeth(arguments.isbi):
+        save(picture, np.zeros(picture.size[::-1], np.uint8), name, arguments.output)
 
 
 if __name__ == "__main__":

@@ -1,16 +1,18 @@
 """Data that the tests make for themselves."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import PIL.Image
 import PIL.ImageDraw
 import trimesh
 
+from monai_dental.analysis.dentition import list_teeth, with_teeth
 from monai_dental.anatomy.images import ImageInfo
 from monai_dental.anatomy.landmarks import LANDMARK_NAMES
-from monai_dental.anatomy.results import CephResult, Landmark
-from monai_dental.anatomy.teeth import ARCH_TEMPLATE, POSITIONS, Jaw, fdi_of
+from monai_dental.anatomy.results import CephResult, Landmark, ModelInfo, TeethResult
+from monai_dental.anatomy.teeth import ARCH_TEMPLATE, CHART_ROWS, DENTITION, POSITIONS, PREDECESSORS, Jaw, fdi_of
 from monai_dental.io.teeth.scans import Scan
 
 #: An invented head in mm, facing right, with a level Frankfort plane and round numbers for working by hand.
@@ -93,3 +95,24 @@ def toy_mask(jaw=Jaw.UPPER, missing=()):
         if position % 8 and position not in missing:
             PIL.ImageDraw.Draw(mask).circle((74.5 + 2 * x, 102 + 2 * y), 7.5, fill=fdi_of(position, jaw))
     return np.array(mask)
+
+
+def toy_bite(shift=0, covered=8, gap=0, teeth=range(-6, 6), deciduous=(), missing=()):
+    """A frontal view of tiles, 300 x 120, as an FDI mask. Each is 20 wide; the upper are 40 high, and the lower 34.
+
+    ``teeth`` counts from the midline to the patient's left. ``gap`` opens the bite at the incisors.
+    """
+    mask = np.zeros((120, 300), np.uint8)
+    for jaw in reversed(Jaw):
+        for place in teeth:
+            fdi, left = CHART_ROWS[jaw][8 + place], 150 + 20 * place + shift * (jaw is Jaw.LOWER)
+            top = 60 + gap if gap and fdi % 10 < 3 else 60 - covered
+            rows = np.s_[20:60] if jaw is Jaw.UPPER else np.s_[top : top + 34]
+            mask[rows, left : left + 20] = 0 if fdi in missing else PREDECESSORS[fdi] if fdi % 10 in deciduous else fdi
+    return mask
+
+
+def teeth_result(mask, **fields):
+    """A result with this mask, and all that follows from it."""
+    blank = TeethResult(ImageInfo(*mask.shape[::-1], name="photo"), ModelInfo("m", "1"), Jaw.UPPER, False, 0, ())
+    return replace(with_teeth(blank, mask, list_teeth(mask, dict.fromkeys(DENTITION, 0.9))), **fields)

@@ -151,7 +151,7 @@ export async function showList(page) {
     const empty = box(
       'empty',
       element('h2', {}, 'No images yet'),
-      paragraph('Drop lateral skull films and photos of a dental arch on this page, or copy them into the folder.'),
+      paragraph('Drop lateral skull films and intraoral photos on this page, or copy them into the folder.'),
       paragraph('JPEG, PNG, TIFF, HEIC and DICOM all work. A subfolder for each patient groups them here.'),
       button('Choose files', () => picker.click(), { className: 'primary' }),
     );

@@ -1,11 +1,12 @@
 // Correcting a photo: its teeth's numbers and outlines, beside a dental chart.
+import { Chart } from './chart.js';
 import { Mask } from './mask.js';
-import { shifted } from './numbering.js';
 import { ask, route } from './server.js';
 import {
   box,
   button,
   choose,
+  complain,
   counted,
   element,
   field,
@@ -17,39 +18,26 @@ import {
   svg,
   tell,
 } from './ui.js';
+import { visitPanel } from './visit.js';
 
 /** @typedef {import('./viewer.js').Point} Point */
 /** @typedef {'select' | 'add' | 'brush' | 'erase'} Mode */
-
-const HALF = [
-  [6, 6],
-  [17.5, 10.5],
-  [27, 20],
-  [33, 33],
-  [37.5, 47],
-  [40.5, 62],
-  [42.5, 77.5],
-  [43.5, 93],
-];
-/** Where the chart has each tooth, in percent, from the patient's right. */
-const ARCH = [...HALF.map(([x, y]) => [50 - x, y]).reverse(), ...HALF.map(([x, y]) => [50 + x, y])];
 
 /**
  * @param {import('./session.js').Session} session @param {import('./viewer.js').Viewer} viewer @param {any} opened
  * @returns {import('./editor.js').Parts}
  */
 export function photo(session, viewer, opened) {
-  /** @type {Record<number, {name: string, colour: number[], mirrored: number, jaw: number}>} */
-  const teeth = opened.teeth;
   const mask = new Mask(viewer.width, viewer.height);
-  const chart = () => /** @type {number[]} */ (opened.charts[session.edit.details.jaw]);
-  const present = () => chart().filter(fdi => mask.teeth.has(fdi));
-  const absent = () => chart().filter(fdi => !mask.teeth.has(fdi));
+  const chart = new Chart(session, mask, opened);
+  const { teeth } = chart;
+  const written = (/** @type {number} */ fdi) => chart.written(fdi);
+  const present = () => chart.numbers.filter(fdi => mask.teeth.has(fdi));
   const isDoubtful = (/** @type {number} */ fdi) => session.edit.confidence[fdi] < opened.doubtful_below;
   let [selected, busy] = [0, false];
   /** @type {Mode} */
   let mode = 'select';
-  const [guide, arch, status] = [box('guide'), box('chart'), box('line')];
+  const [guide, arch, status] = [box('guide'), box(''), box('line')];
   const size = element('input', { type: 'range', min: 3, max: 50, value: 12, title: '[ and ]' });
 
   /** @param {number} fdi @param {Mode} wanted */
@@ -71,15 +59,15 @@ export function photo(session, viewer, opened) {
   /** @param {number} to */
   async function renumber(to) {
     const [from, taken] = [selected, mask.teeth.has(to)];
-    const others = shifted(chart(), present(), from, to);
-    const [shift, alone] = ['Shift the neighbours', taken ? `Swap with ${to}` : 'Only this tooth'];
+    const others = chart.shifted(from, to);
+    const [shift, alone] = ['Shift the neighbours', taken ? `Swap with ${written(to)}` : 'Only this tooth'];
     const text = [
-      taken ? `There is a tooth ${to} already.` : '',
-      others.size ? `Shifting also makes ${[...others].map(pair => pair.join(' → ')).join(', ')}.` : '',
+      taken ? `There is a tooth ${written(to)} already.` : '',
+      others.size ? `Shifting also makes ${[...others].map(pair => pair.map(written).join(' → ')).join(', ')}.` : '',
     ];
-    const choices = [...(others.size ? [shift] : []), alone, ...(taken ? [`Join with ${to}`] : [])];
+    const choices = [...(others.size ? [shift] : []), alone, ...(taken ? [`Join with ${written(to)}`] : [])];
     const choice =
-      others.size || taken ? await choose(`Make ${from} tooth ${to}`, [paragraph(text.join(' '))], choices) : alone;
+      others.size || taken ? await choose(`Make ${written(from)} tooth ${written(to)}`, [paragraph(text.join(' '))], choices) : alone;
     if (!choice) return;
     const moves = new Map([[from, to], ...(choice === shift ? others : [])]);
     if (choice === alone && taken) moves.set(to, from);
@@ -87,18 +75,45 @@ export function photo(session, viewer, opened) {
     session.change({ mask: moved(moves), confidence: without([...moves].flat()) });
   }
 
-  /** Every tooth changes sides or jaws. @param {'mirrored' | 'jaw'} key @param {string | boolean} value */
-  function turn(key, value) {
-    const moves = new Map(chart().map(fdi => [fdi, teeth[fdi][key]]));
+  /** Every tooth changes sides or jaws. @param {'mirrored' | 'jaw'} key @param {object} changed the details */
+  function turn(key, changed) {
+    const moves = new Map(chart.numbers.map(fdi => [fdi, teeth[fdi][key]]));
     const confidence = Object.entries(session.edit.confidence).map(([fdi, each]) => [moves.get(Number(fdi)), each]);
     selected = moves.get(selected) ?? 0;
-    const details = { ...session.edit.details, [key]: value };
+    const details = { ...session.edit.details, ...changed };
     session.change({
       mask: moved(moves),
       confidence: Object.fromEntries(confidence),
       details,
       corrected: session.edit.corrected,
     });
+  }
+
+  /** Between an arch and a bite, or for another dentition, only the model can renumber. @param {object} told */
+  async function askAgain(told) {
+    const { view, mirrored } = session.edit.details;
+    const text = paragraph('The model outlines and numbers the teeth again. Undo brings your corrections back.');
+    try {
+      if (!session.edit.corrected || (await choose('Number this photo afresh?', [text], ['Number afresh'])))
+        await session.startOver({ view, mirrored, ...told });
+    } catch (error) {
+      complain(/** @type {Error} */ (error));
+    }
+    refresh();
+  }
+
+  /** @param {string} view */
+  function changeView(view) {
+    const { view: was, mirrored } = session.edit.details;
+    const both = [view, was].sort().join();
+    if (both === 'lower,upper') turn('jaw', { view, jaw: view });
+    else if (both === 'left,right') turn('mirrored', { view, mirrored: !mirrored });
+    else askAgain({ view });
+  }
+
+  function changeMirror() {
+    const { view, mirrored } = session.edit.details;
+    turn('mirrored', { mirrored: !mirrored, view: view === 'left' ? 'right' : view === 'right' ? 'left' : view });
   }
 
   function remove() {
@@ -109,7 +124,7 @@ export function photo(session, viewer, opened) {
 
   /** @param {number[]} among @param {number} way */
   function step(among, way) {
-    const all = way > 0 ? chart() : chart().toReversed();
+    const all = way > 0 ? chart.numbers : chart.numbers.toReversed();
     const at = all.indexOf(selected);
     pick([...all.slice(at + 1), ...all.slice(0, at + 1)].find(fdi => among.includes(fdi)) ?? 0);
   }
@@ -121,9 +136,9 @@ export function photo(session, viewer, opened) {
 
   /** A gap within the arch is likelier than a third molar. */
   function add() {
-    const gaps = absent().toSorted((a, b) => (a % 10) - (b % 10));
+    const gaps = chart.places.filter(fdi => !mask.teeth.has(fdi)).toSorted((a, b) => (a % 10) - (b % 10));
     if (gaps.length) pick(gaps[0], 'add');
-    else tell('This jaw has all 16 teeth.');
+    else tell('Every place has a tooth.');
   }
 
   /** SAM's outline takes the place of the background, and of the tooth that was clicked on. @param {Point} at */
@@ -136,7 +151,7 @@ export function photo(session, viewer, opened) {
       const runs = await ask('POST', route(session.place, 'outline', { x, y }));
       if (runs.length < 4) throw new Error('nothing was found there');
       const under = mask.at([x, y]);
-      if (!chart().includes(fdi)) return;
+      if (!chart.numbers.includes(fdi)) return;
       Mask.walk(runs, (inside, start, end) => {
         for (let each = start; inside && each < end; each++)
           if ([0, under].includes(mask.values[each])) mask.values[each] = fdi;
@@ -193,7 +208,7 @@ export function photo(session, viewer, opened) {
       erase: selected ? 'Rub out what is not part of it.' : 'Rub out what is not a tooth.',
     }[mode];
     if (!selected) return [paragraph(how)];
-    const numbers = (exists ? chart() : absent()).map(fdi => [String(fdi), String(fdi)]);
+    const numbers = chart.numbers.filter(fdi => exists || !mask.teeth.has(fdi)).map(fdi => [String(fdi), written(fdi)]);
     const number = select(numbers, { value: selected });
     // Chosen from the keyboard, a number must not count while the arrow keys pass over it.
     const shown = selected;
@@ -211,7 +226,7 @@ export function photo(session, viewer, opened) {
     };
     number.onchange = () => stepping || take();
     number.onblur = take;
-    const heading = element('strong', {}, `${exists ? '' : 'Add '}${selected}: ${teeth[selected].name}`);
+    const heading = element('strong', {}, `${exists ? '' : 'Add '}${written(selected)}: ${teeth[selected].name}`);
     if (isDoubtful(selected)) heading.append(span('chip refused', 'Doubtful'));
     const actions = [
       element('label', { className: 'inline' }, 'Number', number),
@@ -221,35 +236,31 @@ export function photo(session, viewer, opened) {
     return [paragraph(heading, ' ', busy ? element('progress', {}) : '', span('muted', how)), box('group', ...actions)];
   }
 
-  /** For x and y, whether the arch in the photo runs the other way than `ARCH`. The chart is drawn to match. */
-  function flips() {
-    const seen = [...mask.teeth].map(([fdi, middle]) => [ARCH[chart().indexOf(fdi)], middle]);
-    return [0, 1].map(axis => {
-      const mean = seen.reduce((sum, [place]) => sum + place[axis], 0) / seen.length;
-      return seen.length > 3 && seen.reduce((sum, [place, middle]) => sum + (place[axis] - mean) * middle[axis], 0) < 0;
-    });
-  }
-
-  /** @param {number} fdi @param {number} index */
-  function cell(fdi, index) {
-    const [left, top] = flips().map((flipped, axis) => (flipped ? 100 - ARCH[index][axis] : ARCH[index][axis]));
+  /** @param {number} fdi */
+  function cell(fdi) {
     const state = mask.teeth.has(fdi) ? (isDoubtful(fdi) ? 'doubtful' : '') : 'missing';
-    return button(String(fdi), () => pick(fdi), {
+    return button(written(fdi), () => pick(fdi), {
       className: state,
       title: `${teeth[fdi].name}${{ missing: ', not seen: click to add it', doubtful: ', doubtful', '': '' }[state]}`,
       ariaPressed: String(fdi === selected),
-      style: `left: ${left}%; top: ${top}%; --tooth: ${teeth[fdi].colour.join(' ')}`,
+      style: `--tooth: ${teeth[fdi].colour.join(' ')}`,
     });
   }
 
-  const jaw = select(
-    [
-      ['upper', 'Upper'],
-      ['lower', 'Lower'],
-    ],
-    { onchange: () => turn('jaw', jaw.value) },
-  );
-  const mirror = element('input', { type: 'checkbox', onchange: () => turn('mirrored', mirror.checked) });
+  const named = (/** @type {string} */ words) => words.split(' ').map(word => [word.toLowerCase(), word]);
+  const views = select(named('Upper Lower Frontal Right Left'), { onchange: () => changeView(views.value) });
+  const dentition = select([['', 'Not sure'], ...named('Permanent Mixed Deciduous')], {
+    onchange: () => askAgain({ dentition: dentition.value }),
+  });
+  dentition.options[0].disabled = true;
+  const notation = select(opened.notations, { value: chart.notation });
+  notation.onchange = () => {
+    localStorage.notation = notation.value;
+    refresh();
+    viewer.redraw();
+  };
+  const visit = visitPanel(session, chart);
+  const mirror = element('input', { type: 'checkbox', onchange: changeMirror });
   /** @type {[Mode, string, string, () => void][]} */
   const modes = [
     ['select', 'Select', 'V', () => pick(mask.teeth.has(selected) ? selected : 0, 'select')],
@@ -261,16 +272,17 @@ export function photo(session, viewer, opened) {
 
   function refresh() {
     mask.load(session.edit.mask);
-    const lost = !chart().includes(selected) || (!mask.teeth.has(selected) && ['select', 'erase'].includes(mode));
+    const lost = !chart.numbers.includes(selected) || (!mask.teeth.has(selected) && ['select', 'erase'].includes(mode));
     if (lost) selected = 0;
     if (mode === 'add' && (lost || mask.teeth.has(selected))) mode = 'select';
-    [jaw.value, mirror.checked] = [session.edit.details.jaw, session.edit.details.mirrored];
+    [views.value, mirror.checked] = [session.edit.details.view, session.edit.details.mirrored];
+    dentition.value = chart.dentition;
     buttons.forEach((each, index) => (each.ariaPressed = String(modes[index][0] === mode)));
     size.disabled = !['brush', 'erase'].includes(mode);
     viewer.use(tools[mode]);
     fill(guide, advice());
-    const sides = [span('', 'Right'), span('count', `${mask.teeth.size} seen`), span('', 'Left')];
-    fill(arch, [...chart().map(cell), box('sides', ...(flips()[0] ? sides.reverse() : sides))]);
+    fill(arch, [chart.draw(cell)]);
+    visit.refresh();
     const doubtful = present().filter(isDoubtful);
     const check = button(
       `Check ${counted(doubtful.length, 'doubtful number')}`,
@@ -287,17 +299,18 @@ export function photo(session, viewer, opened) {
     if (drawn !== (drawn = `${viewer.painted} ${mask.state} ${selected}`)) mask.draw(overlay, viewer, teeth, selected);
     const numbers = [...mask.teeth].map(([fdi, middle]) => {
       const [x, y] = viewer.toScreen(middle);
-      return svg('text', { class: 'number', 'data-id': fdi, x, y }, `${fdi}${isDoubtful(fdi) ? '?' : ''}`);
+      return svg('text', { class: 'number', 'data-id': fdi, x, y }, `${written(fdi)}${isDoubtful(fdi) ? '?' : ''}`);
     });
     viewer.marks.replaceChildren(...numbers, ...viewer.cursorMarks(size.disabled ? 0 : Number(size.value)));
   };
   session.follow(refresh);
 
   const resize = (/** @type {number} */ by) => () => ((size.value = Number(size.value) + by), viewer.redraw());
-  const note = 'A mirror swaps right and left, and no model can see it. Changing either renumbers every tooth.';
+  const note = 'A mirror swaps right and left, and no model can see it. A change here renumbers the teeth.';
   const view = section(
-    'View',
-    field('Jaw', jaw),
+    'Photo',
+    field('View', views),
+    field('Dentition', dentition),
     element('label', { className: 'inline' }, mirror, 'Taken in a mirror'),
     paragraph(span('muted', note)),
   );
@@ -308,7 +321,8 @@ export function photo(session, viewer, opened) {
     left: [view],
     right: [
       section('Tools', box('line', ...buttons), field('Brush size', size)),
-      section('Dental chart', arch, status, key),
+      section('Dental chart', arch, status, key, field('Numbers', notation)),
+      visit.panel,
     ],
     guide,
     fit: () => viewer.fit(mask.teeth.size > 5 ? [...mask.teeth.values()] : undefined, 1.45),

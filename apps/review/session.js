@@ -99,16 +99,16 @@ export class Session extends EventTarget {
     return true;
   }
 
-  /** Take the model's result again, and keep what was said of the patient and the scale. */
-  async startOver() {
-    const fresh = await ask('POST', route(this.place, 'proposal'));
-    const { jaw, mirrored } = fresh.details;
-    this.change({ ...fresh, details: { ...this.edit.details, jaw, mirrored } });
+  /** Take the model's result again, and keep what was said of the patient and the scale. @param {object} [told] */
+  async startOver(told) {
+    const fresh = await ask('POST', route(this.place, 'proposal', told));
+    const { jaw, mirrored, view, dentition } = fresh.details;
+    this.change({ ...fresh, details: { ...this.edit.details, jaw, mirrored, view, dentition } });
   }
 
   /** @param {string} format */
   async download(format) {
-    await keep(await send('POST', route(this.place, 'export', { format }), this.edit));
+    await keep(await send('POST', route(this.place, 'export', { format }), { ...this.edit, notation: localStorage.notation }));
   }
 
   /** Gives whether the person, asked if need be, lets the page go. */

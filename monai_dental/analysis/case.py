@@ -1,12 +1,12 @@
 """One patient's results by visit, and what changed between the visits."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+from monai_dental.analysis.chart import Chart, State, visit_chart
 from monai_dental.analysis.comparison import FilmComparison, compare
-from monai_dental.analysis.dentition import dental_chart
 from monai_dental.anatomy.results import CephResult, Result, TeethResult
 from monai_dental.anatomy.teeth import Jaw
 from monai_dental.errors import InputError
@@ -18,7 +18,6 @@ class Visit:
     Attributes:
         number: from 1, by date, with the undated ones last.
         folder: for images without a date, the subfolder that they share.
-        chart: for each tooth of the jaws that have a photo, from the patient's right, whether one of those shows it.
     """
 
     number: int
@@ -26,12 +25,12 @@ class Visit:
     folder: str | None
     films: Sequence[CephResult]
     photos: Sequence[TeethResult]
-    chart: Mapping[Jaw, Mapping[int, bool]]
+    chart: Chart
 
 
 @dataclass(frozen=True)
 class Progress:
-    """From one visit to a later one. A tooth counts only if both have a photo of its jaw."""
+    """From one visit to a later one. A tooth counts only if each shows its place, or its whole arch."""
 
     before: Visit
     after: Visit
@@ -74,31 +73,34 @@ def build_case(results: Sequence[tuple[str, Result]], shown: Callable[[Result], 
             films = compare(before.films[0], after.films[0]) if pair in film_pairs else None
         except InputError as error:
             warnings.append(f"The films of visits {pair[0]} and {pair[1]} are not compared: {error.cause}.")
-        old, new = (
-            {fdi for jaw in Jaw if pair in jaw_pairs[jaw] for fdi, seen in visit.chart[jaw].items() if seen}
-            for visit in (before, after)
-        )
+        jaws = [jaw for jaw in Jaw if pair in jaw_pairs[jaw]]
+        old, new = _seen(before, after, jaws), _seen(after, before, jaws)
         changes.append(Progress(before, after, films, sorted(new - old), sorted(old - new)))
     return Case(visits, changes, warnings)
 
 
+def _seen(visit: Visit, other: Visit, jaws: Sequence[Jaw]) -> set[int]:
+    """A visit's teeth, where the other's photos could have shown them too."""
+    return {
+        own.fdi
+        for jaw in jaws
+        for own, others in zip(visit.chart[jaw], other.chart[jaw], strict=True)
+        if own.state is State.SEEN
+        and (others.state is not State.NOT_SEEN or any(each.jaw == jaw for each in other.photos))
+    }
+
+
 def _visit(number: int, date: str, folder: str, results: Sequence[Result]) -> Visit:
-    """What a person corrected comes first and, for a jaw's chart, counts alone."""
+    """What a person corrected comes first."""
     results = sorted(results, key=lambda each: not each.corrected)
     photos = [each for each in results if isinstance(each, TeethResult)]
-    chart = {}
-    for jaw in Jaw:
-        if own := [each for each in photos if each.jaw == jaw]:
-            charts = [dental_chart(each) for each in own if each.corrected == own[0].corrected]
-            chart[jaw] = {fdi: any(each[fdi] for each in charts) for fdi in charts[0]}
     films, named = [each for each in results if isinstance(each, CephResult)], bool(results[0].image.name)
-    return Visit(number, date * named or None, folder * named or None, films, photos, chart)
+    return Visit(number, date * named or None, folder * named or None, films, photos, visit_chart(photos))
 
 
 def _doubts(visit: Visit) -> Iterator[str]:
     if len(visit.films) > 1:
         yield f"Visit {visit.number} has {len(visit.films)} films. The overview and the changes use the first."
-    for jaw in visit.chart:
-        seen = [{tooth.fdi for tooth in each.teeth} for each in visit.photos if each.jaw == jaw]
-        if disputed := sorted(set.union(*seen) - set.intersection(*seen)):
-            yield f"The {jaw} photos of visit {visit.number} disagree on {', '.join(map(str, disputed))}."
+    if disputed := sorted(place.fdi for row in visit.chart.values() for place in row if place.disputed):
+        notation = visit.photos[0].notation
+        yield f"The photos of visit {visit.number} disagree on {notation.listed(disputed)} ({notation.label})."

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from monai_dental.analysis.dentition import list_teeth
+from monai_dental.analysis.dentition import list_teeth, with_teeth
 from monai_dental.anatomy.results import Landmark, Placer, TeethResult
-from monai_dental.anatomy.teeth import MASK_VALUES, jaw_of
+from monai_dental.anatomy.teeth import MASK_VALUES
 
 
 def corrected_landmarks(earlier: Sequence[Landmark], later: Sequence[Landmark]) -> tuple[Landmark, ...]:
@@ -37,7 +37,6 @@ def corrected_teeth(result: TeethResult, mask: np.ndarray) -> TeethResult:
     """A result with a person's mask. A tooth whose outline is still the model's keeps its confidence."""
     unchanged = {each.fdi: each for each in result.teeth if np.array_equal(mask == each.fdi, result.mask == each.fdi)}
     teeth = list_teeth(mask, dict.fromkeys(MASK_VALUES, 1.0))
-    jaw = jaw_of(teeth[0].fdi) if teeth else result.jaw
     teeth = tuple(unchanged.get(each.fdi, each) for each in teeth)
     changed = teeth != result.teeth or len(unchanged) < len(teeth)
-    return replace(result, jaw=jaw, teeth=teeth, mask=mask, corrected=result.corrected or changed)
+    return replace(with_teeth(result, mask, teeth), corrected=result.corrected or changed)

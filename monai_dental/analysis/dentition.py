@@ -1,12 +1,24 @@
 """From an FDI mask to a list of teeth and a dental chart."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
-from monai_dental.anatomy.arch import tooth_centres
+from monai_dental.analysis.incisors import incisor_relation
+from monai_dental.anatomy.arch import photo_view, tooth_centres
+from monai_dental.anatomy.notation import Notation
 from monai_dental.anatomy.results import TeethResult, Tooth
-from monai_dental.anatomy.teeth import ARCH_ORDER, DENTITION, TOOTH_NAMES, Side, fdi_of
+from monai_dental.anatomy.teeth import (
+    CHART_ROWS,
+    PREDECESSORS,
+    TOOTH_NAMES,
+    Dentition,
+    Jaw,
+    Jaws,
+    PhotoView,
+    dentition_of,
+)
 
 #: A tooth with less confidence than this is flagged.
 DOUBTFUL_BELOW = 0.7
@@ -23,8 +35,38 @@ def list_teeth(mask: np.ndarray, confidence: Mapping[int, float]) -> tuple[Tooth
     )
 
 
-def dental_chart(result: TeethResult) -> dict[int, Tooth | None]:
-    """The jaw's 16 FDI numbers from the patient's right to left, each with its tooth or None if it was not seen."""
+def doubts_about(teeth: tuple[Tooth, ...], notation: Notation = Notation.FDI) -> list[str]:
+    doubtful = [tooth.fdi for tooth in teeth if tooth.confidence < DOUBTFUL_BELOW]
+    return [f"Check the number and outline of: {notation.listed(doubtful)}."] if doubtful else []
+
+
+def measured(result: TeethResult) -> TeethResult:
+    """With the measurements of its mask, which only a frontal view has."""
+    frontal = result.view is PhotoView.FRONTAL and result.mask is not None
+    shift, overbite = incisor_relation(np.asarray(result.mask)) if frontal else (None, None)
+    return replace(result, midline_shift=shift, overbite=overbite)
+
+
+def with_teeth(result: TeethResult, mask: np.ndarray, teeth: tuple[Tooth, ...]) -> TeethResult:
+    """With a person's mask, and what follows from it. A bite keeps its view unless it now shows the other side."""
+    view = photo_view(mask) or result.view
+    if view.jaw is result.jaw is Jaws.BOTH and PhotoView.FRONTAL in (view, result.view):
+        view = result.view
+    numbers = [each.fdi for each in teeth]
+    dentition = result.dentition if numbers == [each.fdi for each in result.teeth] else dentition_of(numbers)
+    return measured(replace(result, jaw=view.jaw, view=view, dentition=dentition, teeth=teeth, mask=mask))
+
+
+def dental_chart(result: TeethResult) -> dict[Jaw, list[tuple[int, Tooth | None]]]:
+    """Each shown jaw's 16 places from the patient's right to left: a number, and its tooth or None if it was not seen.
+
+    Where a deciduous tooth stands beside its successor, the place has the successor.
+    """
     seen = {tooth.fdi: tooth for tooth in result.teeth}
-    numbers = [fdi_of(position, result.jaw) for position in ARCH_ORDER]
-    return {fdi: seen.get(fdi) for fdi in (numbers if DENTITION[numbers[0]].side is Side.RIGHT else reversed(numbers))}
+
+    def number(place: int) -> int:
+        before = PREDECESSORS.get(place, place)
+        return before if place not in seen and (before in seen or result.dentition is Dentition.DECIDUOUS) else place
+
+    jaws = [jaw for jaw in Jaw if result.jaw in (jaw, Jaws.BOTH)]
+    return {jaw: [(fdi, seen.get(fdi)) for fdi in map(number, CHART_ROWS[jaw])] for jaw in jaws}

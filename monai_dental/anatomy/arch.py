@@ -1,11 +1,14 @@
 """Where an arch lies in an image, from its teeth's centres."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from monai_dental.anatomy.teeth import ARCH_TEMPLATE, TOOTH_NAMES, position_of
+from monai_dental.anatomy.teeth import ARCH_TEMPLATE, DENTITION, Jaw, PhotoView, Side, jaw_of, position_of
+
+#: A bite is a side view when this share of its teeth's area is of one side.
+_ONE_SIDED = 0.68
 
 
 @dataclass(frozen=True)
@@ -45,20 +48,54 @@ def fit_arch(centres: np.ndarray, positions: np.ndarray) -> ArchPose:
 
 
 def tooth_centres(mask: np.ndarray) -> dict[int, np.ndarray]:
-    """The centroid (x, y) of each permanent tooth in an FDI mask."""
+    """The centroid (x, y) of each tooth in an FDI mask."""
     rows, columns = np.nonzero(mask)
     values = mask[rows, columns]
     areas, xs, ys = (np.bincount(values, weights) for weights in (None, columns, rows))
-    return {int(fdi): np.array([xs[fdi], ys[fdi]]) / areas[fdi] for fdi in areas.nonzero()[0] if fdi in TOOTH_NAMES}
+    return {int(fdi): np.array([xs[fdi], ys[fdi]]) / areas[fdi] for fdi in areas.nonzero()[0] if fdi in DENTITION}
+
+
+def is_bite(teeth: Collection[int]) -> bool:
+    """Whether there are teeth of both jaws, as only a frontal or side view has."""
+    return len({jaw_of(fdi) for fdi in teeth}) > 1
+
+
+def bite_view(areas: Mapping[int, float]) -> PhotoView:
+    """Frontal, right or left, from the area that each tooth covers."""
+    right, left = (sum(area for fdi, area in areas.items() if DENTITION[fdi].side is side) for side in Side)
+    if max(right, left) <= _ONE_SIDED * (right + left):
+        return PhotoView.FRONTAL
+    return PhotoView.RIGHT if right > left else PhotoView.LEFT
+
+
+def photo_view(mask: np.ndarray) -> PhotoView | None:
+    """The view that an FDI mask shows, unless it is empty."""
+    counts = np.bincount(mask[mask > 0])
+    areas = {int(fdi): counts[fdi] for fdi in counts.nonzero()[0]}
+    return bite_view(areas) if is_bite(areas) else PhotoView(jaw_of(min(areas))) if areas else None
+
+
+def bite_axes(centres: Mapping[int, np.ndarray]) -> tuple[complex, complex]:
+    """In a bite, the directions towards the patient's left and from the upper row to the lower, as x + iy."""
+    seen = np.array(list(centres.values())) @ [1, 1j]
+    across = np.array([DENTITION[fdi].order - 0.5 for fdi in centres])
+    across *= [1 if DENTITION[fdi].side is Side.LEFT else -1 for fdi in centres]
+    design = np.column_stack([across, [jaw_of(fdi) is Jaw.LOWER for fdi in centres]])
+    left, down = np.linalg.lstsq(design - design.mean(axis=0), seen - seen.mean(), rcond=None)[0]
+    return complex(left), complex(down)
 
 
 def orient_arch(centres: Mapping[int, np.ndarray]) -> tuple[bool, int]:
-    """Whether to mirror a labelled image, and the clockwise quarter turns after that, to show its arch upright.
+    """Whether to mirror a labelled image, and the clockwise quarter turns after that, to show its teeth upright.
 
-    An image counts as mirrored only where that fits clearly better, since a few teeth in a row fit either way.
+    An arch counts as mirrored only where that fits clearly better, since a few teeth in a row fit either way.
     """
     if len(centres) < 2:
         return False, 0
+    if is_bite(centres):
+        left, down = bite_axes(centres) if len(centres) > 2 else (1, 1j)
+        mirror = bool((down * np.conj(left)).imag < 0)
+        return mirror, round(-np.angle(-np.conj(left) if mirror else left, deg=True) / 90) % 4
     points, positions = np.array(list(centres.values())), np.array([position_of(fdi) for fdi in centres])
     direct, mirrored = fit_arch(points, positions), fit_arch(points * [-1, 1], positions)
     if direct.residual > mirrored.residual + 2:

@@ -12,8 +12,9 @@ from pathlib import Path
 import numpy as np
 
 from monai_dental.anatomy.images import Image, ImageInfo
+from monai_dental.anatomy.notation import Notation
 from monai_dental.anatomy.patients import Patient, Sex
-from monai_dental.anatomy.teeth import Jaw
+from monai_dental.anatomy.teeth import Dentition, Jaw, Jaws, PhotoView
 from monai_dental.errors import InputError
 
 Interval = tuple[float, float]
@@ -179,21 +180,28 @@ class Tooth:
 
 @dataclass(frozen=True)
 class TeethResult:
-    """The numbered teeth of an occlusal image.
+    """The numbered teeth of an intraoral photo.
 
     Attributes:
         mirrored: whether the image was assumed to be taken in a mirror.
-        quarter_turns: clockwise turns that bring the incisors to the bottom of the image.
+        quarter_turns: clockwise turns that bring an arch's incisors, or a bite's lower jaw, to the bottom.
         mask: (H, W) FDI numbers, 0 for background. Like ``image_path``, it is not part of the JSON.
         uncertainty: the mean entropy of the tooth pixels' classes, in nats. It ranks one model's results.
         refusal: why the image would have been refused, if the result was forced.
         picture: the image itself, from which reports are drawn. It is not saved.
         corrected: whether a person changed the model's mask.
+        view: for one jaw, that jaw.
+        dentition: of the teeth that show, or None if the model cannot tell.
+        midline_shift: in a frontal view, how far the lower midline lies to the patient's left of the upper, as a share
+            of an upper central incisor's width.
+        overbite: in a frontal view, the estimated share of the lower incisors' height that the upper ones cover.
+            Below 0, the gap between them.
+        notation: in which reports write the numbers. It is not saved.
     """
 
     image: ImageInfo
     model: ModelInfo
-    jaw: Jaw
+    jaw: Jaw | Jaws
     mirrored: bool
     quarter_turns: int
     teeth: tuple[Tooth, ...]
@@ -205,6 +213,15 @@ class TeethResult:
     picture: Image | None = field(default=None, compare=False, repr=False)
     patient: Patient | None = field(default=None, compare=False)
     corrected: bool = field(default=False, compare=False)
+    view: PhotoView = PhotoView.FRONTAL
+    dentition: Dentition | None = None
+    midline_shift: float | None = None
+    overbite: float | None = None
+    notation: Notation = field(default=Notation.FDI, compare=False)
+
+    def __post_init__(self) -> None:
+        if self.jaw != Jaws.BOTH:
+            object.__setattr__(self, "view", PhotoView(self.jaw))
 
 
 Result = CephResult | TeethResult

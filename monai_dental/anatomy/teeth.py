@@ -1,11 +1,13 @@
 """The dentition as a table by FDI number, and TeethSEG's 16 positions in the arch.
 
 With the incisors at the bottom of an unmirrored image, positions 1-8 (the paper's T1-T8) run from the central
-incisor to the third molar on the image's right, and 9-16 on its left.
+incisor to the third molar on the image's right, and 9-16 on its left. So they do in a bite: a frontal or side view,
+with the upper jaw at the top.
 """
 
 import colorsys
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -13,6 +15,36 @@ from enum import StrEnum
 class Jaw(StrEnum):
     UPPER = "upper"
     LOWER = "lower"
+
+
+class Jaws(StrEnum):
+    """What a bite shows in place of one jaw."""
+
+    BOTH = "both"
+
+
+class PhotoView(StrEnum):
+    """The five photos of an orthodontic record. Right and left are the patient's."""
+
+    UPPER = "upper"
+    LOWER = "lower"
+    FRONTAL = "frontal"
+    RIGHT = "right"
+    LEFT = "left"
+
+    @property
+    def jaw(self) -> Jaw | Jaws:
+        return Jaw(self) if self in tuple(Jaw) else Jaws.BOTH
+
+    @property
+    def title_words(self) -> str:
+        return f"{self.capitalize()} {'view' if self.jaw is Jaws.BOTH else 'arch'}"
+
+
+class Dentition(StrEnum):
+    PERMANENT = "permanent"
+    MIXED = "mixed"
+    DECIDUOUS = "deciduous"
 
 
 class Side(StrEnum):
@@ -71,8 +103,9 @@ DENTITION = {
     for quadrant, (jaw, side) in enumerate(_QUADRANTS, first)
     for order, name in enumerate(names, 1)
 }
-#: The teeth that the models number, and that labels may hold: the permanent ones.
-TOOTH_NAMES = {fdi: tooth.name for fdi, tooth in DENTITION.items() if not tooth.deciduous}
+TOOTH_NAMES = {fdi: tooth.name for fdi, tooth in DENTITION.items()}
+#: For a permanent tooth, the deciduous one that it replaces.
+PREDECESSORS = {tooth.successor: fdi for fdi, tooth in DENTITION.items() if tooth.successor}
 #: Every value that an FDI mask can hold, for tables that are indexed by it.
 MASK_VALUES = range(max(DENTITION) + 1)
 
@@ -94,22 +127,46 @@ def arch_order(count: int) -> tuple[int, ...]:
 ARCH_ORDER = arch_order(len(POSITIONS))
 
 
-def position_of(fdi: int) -> int:
-    """The position of an FDI number. A deciduous tooth has its successor's."""
+def position_of(fdi: int, bite: bool = False) -> int:
+    """The position of an FDI number, in an occlusal view or in a bite. A deciduous tooth has its successor's."""
     tooth = DENTITION[fdi]
-    return tooth.order + (0 if tooth.quadrant % 2 else PER_SIDE)
+    on_the_right = tooth.side is Side.LEFT if bite else tooth.quadrant % 2
+    return tooth.order + (0 if on_the_right else PER_SIDE)
 
 
 def jaw_of(fdi: int) -> Jaw:
     return DENTITION[fdi].jaw
 
 
-_NUMBERS = {(position_of(fdi), jaw_of(fdi)): fdi for fdi in TOOTH_NAMES}
+def place_of(fdi: int) -> int:
+    """The permanent tooth whose place in the arch a tooth holds."""
+    return DENTITION[fdi].successor or fdi
 
 
-def fdi_of(position: int, jaw: Jaw) -> int:
+_NUMBERS = {(position_of(fdi, bite), jaw_of(fdi), bite): place_of(fdi) for fdi in DENTITION for bite in (False, True)}
+
+
+def fdi_of(position: int, jaw: Jaw, bite: bool = False) -> int:
     """The FDI number of the permanent tooth at a position in a jaw."""
-    return _NUMBERS[position, jaw]
+    return _NUMBERS[position, jaw, bite]
+
+
+#: Each jaw's permanent teeth from the patient's right to left, as a chart has them.
+CHART_ROWS = {jaw: tuple(fdi_of(position, jaw, bite=True) for position in ARCH_ORDER) for jaw in Jaw}
+
+
+def other_side(fdi: int) -> int:
+    return fdi + (10 if DENTITION[fdi].quadrant % 2 else -10)
+
+
+def other_jaw(fdi: int) -> int:
+    """The number that a tooth of an occlusal view has if the arch is taken for the other jaw's."""
+    return fdi + (20 if DENTITION[fdi].jaw is Jaw.UPPER else -20)
+
+
+def dentition_of(teeth: Collection[int]) -> Dentition | None:
+    kinds = {Dentition.DECIDUOUS if DENTITION[fdi].deciduous else Dentition.PERMANENT for fdi in teeth}
+    return Dentition.MIXED if len(kinds) > 1 else next(iter(kinds), None)
 
 
 def fdi_named(name: str) -> int | None:
@@ -118,11 +175,6 @@ def fdi_named(name: str) -> int | None:
     if found := re.match(r"(?:tooth|fdi)?[ _-]?(\d\d)(?![\w.])", name):
         return int(found[1]) if int(found[1]) in TOOTH_NAMES else None
     return next((fdi for fdi, each in TOOTH_NAMES.items() if each.casefold() == name), None)
-
-
-def contralateral(position: int) -> int:
-    """The same tooth on the other side."""
-    return (position + PER_SIDE - 1) % len(POSITIONS) + 1
 
 
 def tooth_colour(fdi: int) -> tuple[float, float, float]:

@@ -8,14 +8,17 @@ import torch
 from monai.bundle import ConfigParser
 
 from monai_dental.anatomy.results import CephResult, TeethResult
-from monai_dental.anatomy.teeth import Jaw
+from monai_dental.anatomy.teeth import Dentition, Jaw, Jaws, PhotoView
 from monai_dental.bundle.locate import choose_device, find_bundle, read_config
 from monai_dental.errors import InputError, unwrapped_errors
+from monai_dental.inferers.batching import Batching
 from monai_dental.io.files import reading
 from monai_dental.io.images.in_memory import to_image
 from monai_dental.tasks import TaskName, get_task
 
 File = str | PathLike[str]
+
+_AT_ONCE = 8
 
 
 class _Model:
@@ -49,6 +52,9 @@ class _Model:
         with reading(weights, "this bundle's weights"):
             self._network.load_state_dict(torch.load(weights, map_location="cpu", weights_only=True))
         self._network.eval()
+        # A GPU is idle for most of one image's time, so the commands give it several, each in a thread.
+        self.at_once = 1 if self.device.type == "cpu" else _AT_ONCE
+        self._batching = Batching(self._network)
 
     @property
     def landmarks(self) -> tuple[str, ...]:
@@ -57,9 +63,11 @@ class _Model:
 
     def _run(self, image: Any, **options: Any) -> Any:
         picture = to_image(image)
+        told = {"stated_view": options["stated_view"]} if options.get("stated_view") else {}
         with unwrapped_errors():
             sample = self._preprocessing({"image": picture, "picture": picture, **options})
-            prediction = self._inferer(sample["image"][None].to(self.device), self._network)
+            network = self._batching if self.at_once > 1 else self._network
+            prediction = self._inferer(sample["image"][None].to(self.device), network, **told)
             result = self._postprocessing({**sample, "pred": prediction})["result"]
         if isinstance(result, InputError):
             raise result
@@ -102,7 +110,7 @@ class CephModel(_Model):
 
 
 class TeethModel(_Model):
-    """Outlines and numbers the teeth in occlusal images.
+    """Outlines and numbers the teeth in occlusal, frontal and side views.
 
     Example:
         >>> model = TeethModel(fast=True)
@@ -113,20 +121,43 @@ class TeethModel(_Model):
 
     task = TaskName.TEETH
 
+    @property
+    def five_views(self) -> bool:
+        """False for a bundle that knows only occlusal views and permanent teeth, as those of 0.1.0 do."""
+        return getattr(self._network, "dentition", None) is not None
+
     def predict(
-        self, image: Any, *, jaw: str | None = None, mirrored: bool = False, force: bool = False
+        self,
+        image: Any,
+        *,
+        jaw: str | None = None,
+        mirrored: bool = False,
+        force: bool = False,
+        view: str | None = None,
+        dentition: str | None = None,
     ) -> TeethResult:
-        """Raises ``InputError`` for a file that cannot be read, and ``RefusedError`` for one that shows no arch.
+        """Raises ``InputError`` for a file that cannot be read, and ``RefusedError`` for one that shows no teeth.
 
         Args:
             image: a path, a NumPy array, a PIL image, a pydicom data set or a ``MetaTensor``.
-            jaw: ``upper`` or ``lower``, in place of what the model finds.
-            mirrored: the image was taken in a mirror, and not flipped back.
+            jaw: ``upper`` or ``lower``, in place of what the model finds in an occlusal view.
+            mirrored: the image was taken in a mirror, and not flipped back. A frontal view heeds this only if ``view``
+                is given too.
             force: give a result even for an image that would be refused.
+            view: ``upper``, ``lower``, ``frontal``, ``right`` or ``left``, in place of what the model finds. It
+                outranks ``jaw``.
+            dentition: ``permanent``, ``mixed`` or ``deciduous``, likewise.
         """
-        if jaw is not None and jaw not in tuple(Jaw):
-            raise InputError(f"the jaw is upper or lower, got {jaw!r}")
-        return self._run(image, jaw=jaw, mirrored=mirrored, force=force)
+        given = (
+            ("jaw", None if jaw == Jaws.BOTH else jaw, Jaw),
+            ("view", view, PhotoView),
+            ("dentition", dentition, Dentition),
+        )
+        for name, value, kind in given:
+            if value is not None and value not in tuple(kind):
+                *first, last = kind
+                raise InputError(f"the {name} is {', '.join(first)} or {last}, got {value!r}")
+        return self._run(image, jaw=jaw, mirrored=mirrored, force=force, stated_view=view, dentition=dentition)
 
 
 def load_model(task: str, *arguments: Any, **options: Any) -> Any:

@@ -7,6 +7,7 @@ from argparse import Namespace
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from tqdm import tqdm
@@ -17,6 +18,7 @@ from monai_dental.anatomy.images import ImageInfo
 from monai_dental.anatomy.patients import Patient
 from monai_dental.anatomy.results import Result
 from monai_dental.cli import options
+from monai_dental.cli.ahead import ahead
 from monai_dental.cli.options import UsageError, as_usage, with_flags
 from monai_dental.errors import InputError
 from monai_dental.io.files import find_files
@@ -24,7 +26,7 @@ from monai_dental.io.images.files import identify
 from monai_dental.io.results.formats import WRAPPED_IMAGE
 from monai_dental.io.results.inputs import gather_inputs, output_stems
 from monai_dental.io.results.result_json import is_result
-from monai_dental.results.filing import file_result, find_done
+from monai_dental.results.filing import Filed, file_result, find_done
 from monai_dental.results.presenting import Presentation
 from monai_dental.results.stored import result_stem
 from monai_dental.results.summary import summary_ledger, summary_rows, write_summary
@@ -51,7 +53,9 @@ def run_model(arguments: Namespace, task: str, chosen: Sequence[str]) -> int:
         return model.predict(path, **facts[path].over(given))
 
     patients = {path: each.patient for path, each in facts.items()}
-    return run_batch(arguments, inputs, get_task(task), predict, patients=patients) or int(unmatched)
+    return run_batch(arguments, inputs, get_task(task), predict, patients=patients, at_once=model.at_once) or int(
+        unmatched
+    )
 
 
 def run_batch(
@@ -61,6 +65,7 @@ def run_batch(
     process: Callable[[Path], Result],
     groups: Mapping[Path, Sequence[Path]] | None = None,
     patients: Mapping[Path, Patient] | None = None,
+    at_once: int = 1,
 ) -> int:
     """Save ``process(path)`` for each input, and the batch's CSV. Returns the exit status.
 
@@ -71,6 +76,7 @@ def run_batch(
         inputs: from ``gather_inputs``.
         groups: where the inputs are landmark files and not images, all the files that each stands for.
         patients: each input's own, which takes precedence over the options.
+        at_once: how many inputs are processed ahead, in threads. Results are saved one by one, in order.
     """
     formats, output = [name for name in arguments.formats if name != "csv"], arguments.output
     suffixes = task.formats
@@ -82,20 +88,31 @@ def run_batch(
     with as_usage():
         analyses = analysis_names(getattr(arguments, "analysis", ()), load_norms(norms))
     patient = Patient(arguments.patient, None, arguments.birth_date, arguments.date)
-    presentation = Presentation(patient, arguments.anonymous, analyses)
+    presentation = Presentation(patient, arguments.anonymous, analyses, getattr(arguments, "notation", "fdi"))
     output.mkdir(parents=True, exist_ok=True)
     if ranks.rank() == 0 and (summary := summary_ledger(output)).files():
         summary.store()  # Before the results change, by which an unrecorded one is known.
 
-    def run_one(path: Path, stem: Path) -> _Outcome:
-        sources = [path, *(groups[path] if groups else ())]
+    def sources_of(path: Path) -> list[Path]:
+        return [path, *(groups[path] if groups else ())]
+
+    def find(path: Path, stem: Path) -> Filed | Result:
+        done = None
+        if arguments.skip_done:
+            image = ImageInfo() if groups else identify(path)
+            done = find_done(task, image, sources_of(path), stem, [suffixes[name] for name in formats])
+        return done or process(path)
+
+    def run_one(path: Path, stem: Path, found: Callable[[], Filed | Result]) -> _Outcome:
+        sources = sources_of(path)
         try:
-            done = None
-            if arguments.skip_done:
-                image = ImageInfo() if groups else identify(path)
-                done = find_done(task, image, sources, stem, [suffixes[name] for name in formats])
             presented = presentation.of(patients[path]) if patients else presentation
-            filed = done or file_result(process(path), sources, stem, formats, norms, presented)
+            done = isinstance(outcome := found(), Filed)
+            filed = (
+                outcome
+                if isinstance(outcome, Filed)
+                else file_result(outcome, sources, stem, formats, norms, presented)
+            )
             name = (
                 groups and path not in arguments.inputs and is_result(path) and filed.result.image.name
             ) or path.name
@@ -112,9 +129,9 @@ def run_batch(
 
     written = [suffixes[name] for name in formats] + [WRAPPED_IMAGE] * ("dcm" in formats)
     own = ranks.share(list(output_stems(inputs, output, written).items()))
-    outcomes = ranks.gather(
-        [run_one(*each) for each in tqdm(own, unit="file", disable=ranks.rank() > 0 or None, leave=False)]
-    )
+    progress = tqdm(own, unit="file", disable=ranks.rank() > 0 or None, leave=False)
+    finding = ahead([partial(find, *each) for each in own], at_once)
+    outcomes = ranks.gather([run_one(*each, found) for each, found in zip(progress, finding, strict=True)])
     if ranks.rank():
         return 0
     notes = [note for each in outcomes for note in each.notes]

@@ -27,6 +27,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     options.add_spacing(parser)
     options.add_norms(parser)
     options.add_mirrored(parser)
+    options.add_notation(parser)
     options.add_patient(parser)
     options.add_model(parser, options.TRACING)
     options.add_speed(parser)
@@ -56,7 +57,7 @@ def run(arguments: Namespace) -> int:
             result = Presentation(analyses=analyses)(details.analysed(result, arguments.norms))
         folder = "/".join(path.relative_to(arguments.folder).parts[:-1])
         results.append((folder, replace(result, patient=details.patient)))
-    hidden = Presentation(anonymous=arguments.anonymous)
+    hidden = Presentation(anonymous=arguments.anonymous, notation=arguments.notation)
     case = build_case(results, lambda result: replace(hidden(result), image_path=result.image_path))
     if failed:
         names = "" if arguments.anonymous else f": {', '.join(path.name for path in failed)}"
@@ -119,7 +120,7 @@ def _gather(arguments: Namespace) -> tuple[dict[Path, tuple["Result", "Details"]
                 raise options.UsageError(f"a case is one patient's, but {whose}")
         found[path] = result, details
     if not found:
-        raise InputError("none of its images is a lateral film or a photo of an arch", folder)
+        raise InputError("none of its images is a lateral film or a photo of teeth", folder)
     return found, failed, unmatched
 
 

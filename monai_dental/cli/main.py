@@ -26,6 +26,7 @@ from monai_dental.cli import (
     upload,
 )
 from monai_dental.cli.options import UsageError, describe_device, with_flags
+from monai_dental.cli.starting import start
 from monai_dental.errors import InputError
 
 _COMMANDS = {
@@ -55,6 +56,7 @@ def _name_device(asked: str | None) -> None:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Without ``argv``, this is the process's own command."""
     parser = argparse.ArgumentParser(
         prog="monai-dental",
         description="Cephalometric landmarks and numbered teeth. Research software, not a medical device.",
@@ -69,6 +71,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):  # As on stderr, a path that it cannot encode must not end the run.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
+        if argv is None:
+            start(arguments)
         if arguments.command == "train":  # It may take hours, so this cannot wait.
             _name_device(arguments.device)
         status = int(_COMMANDS[arguments.command].run(arguments))

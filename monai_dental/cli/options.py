@@ -11,6 +11,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from monai_dental.anatomy.notation import Notation
 from monai_dental.errors import InputError
 from monai_dental.tasks import TaskName, get_task
 
@@ -181,7 +182,7 @@ def add_manifest(parser: ArgumentParser) -> None:
         "--manifest",
         type=Path,
         metavar="CSV",
-        help="a table with a column file, and any of patient, date, birth_date, sex, spacing, mirrored and jaw",
+        help="a table of file, and any of patient, date, birth_date, sex, spacing, mirrored, jaw, view and dentition",
     )
 
 
@@ -210,6 +211,11 @@ def add_mirrored(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--mirrored", action="store_true", help="the photos were taken in a mirror and not flipped back"
     )
+
+
+def add_notation(parser: ArgumentParser) -> None:
+    choices = list(map(str, Notation))
+    parser.add_argument("--notation", type=str.lower, choices=choices, default="fdi", help="in reports (default: fdi)")
 
 
 def add_analysis(parser: ArgumentParser) -> None:

@@ -27,6 +27,16 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--crowding", type=share, default=0, metavar="SHARE", help="share with single teeth out of line")
     add("--braces", type=share, default=0, metavar="SHARE", help="share of mouths with braces or a retainer")
     add("--negatives", type=share, default=0, metavar="SHARE", help="share seen from the front, with an empty mask")
+    add("--children", type=share, default=0, metavar="SHARE", help="share rebuilt with deciduous teeth")
+    add("--trim", type=share, default=0, metavar="SHARE", help="share with the gum cut to a horseshoe, or filled")
+    add(
+        "--bite",
+        nargs="+",
+        type=str.lower,
+        choices=("frontal", "right", "left"),
+        default=(),
+        help="draw each patient's two jaws together, in these views by turns",
+    )
     add("--backdrops", type=Path, metavar="DATA", help="labelled photos whose mouths surround the rendered teeth")
     add(
         "--validation",
@@ -89,7 +99,7 @@ def run(arguments: Namespace) -> int:
         scans, arguments.output, arguments.views, drawing, arguments.seed, backdrops, arguments.workers
     )
     entries, failed = [], False
-    for outcome in tqdm(rendered, total=len(scans), unit="scan", disable=None, leave=False):
+    for outcome in tqdm(rendered, total=None if arguments.bite else len(scans), unit="scan", disable=None, leave=False):
         if isinstance(outcome, InputError):
             failed = True
             tqdm.write(str(outcome), file=sys.stderr)

@@ -1,14 +1,17 @@
-"""Outline and number the teeth in occlusal photos, or pictures of casts and scans."""
+"""Outline and number the teeth in intraoral photos, or pictures of casts and scans."""
 
 from argparse import ArgumentParser, Namespace
 
+from monai_dental.anatomy.teeth import Dentition, Jaw, PhotoView
 from monai_dental.cli import options
 from monai_dental.io.results.formats import TEETH_DEFAULTS, TEETH_FORMATS
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     options.add_batch(parser, "images", TEETH_FORMATS, TEETH_DEFAULTS)
-    parser.add_argument("--jaw", type=str.lower, choices=("upper", "lower"), help="default: the model finds it")
+    for flag, kind in (("--view", PhotoView), ("--jaw", Jaw), ("--dentition", Dentition)):
+        parser.add_argument(flag, type=str.lower, choices=list(map(str, kind)), help="default: the model finds it")
+    options.add_notation(parser)
     options.add_mirrored(parser)
     options.add_manifest(parser)
     options.add_force(parser)
@@ -19,4 +22,4 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     from monai_dental.cli.batch import run_model
 
-    return run_model(arguments, "teeth", ("jaw", "mirrored", "force"))
+    return run_model(arguments, "teeth", ("jaw", "mirrored", "force", "view", "dentition"))

@@ -1,4 +1,4 @@
-"""Occlusal images and their tooth labels."""
+"""Intraoral photos and their tooth labels."""
 
 import re
 from collections import Counter

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from monai.handlers import IgniteMetricHandler
 
-from monai_dental.inferers.arch import ArchPrediction
+from monai_dental.inferers.arch_prediction import ArchPrediction
 from monai_dental.metrics.tooth_iou import ToothIoUMetric
 
 logger = logging.getLogger(__name__)

@@ -1,7 +1,6 @@
 """Running TeethSEG on an image as it was taken."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,11 +8,23 @@ import torch
 from scipy import ndimage
 from torch.nn import functional as F
 
-from monai_dental.anatomy.teeth import PER_SIDE, POSITIONS, Jaw, fdi_of
-from monai_dental.inferers.numbering import ToothScores, number_teeth
-from monai_dental.inferers.views import CroppingInferer, Prediction, only_image, run_on_view
-from monai_dental.networks.nets.teethseg import CONTACT, FOREGROUND, LOWER, NO_ARCH, TEETH, UPPER, VIEW
-from monai_dental.transforms.labels import smooth_labels
+from monai_dental.anatomy.teeth import PER_SIDE, POSITIONS, Jaws, PhotoView
+from monai_dental.inferers.arch_prediction import ArchPrediction
+from monai_dental.inferers.numbering import ToothScores, number_teeth, sums_over
+from monai_dental.inferers.views import CroppingInferer, only_image, run_on_view
+from monai_dental.networks.blocks.dentition import BITE, NO_TEETH
+from monai_dental.networks.nets.teethseg import (
+    BITES,
+    CONTACT,
+    FOREGROUND,
+    LOWER,
+    NO_ARCH,
+    ROWS,
+    TEETH,
+    UPPER,
+    VIEW,
+    split_output,
+)
 from monai_dental.transforms.view import View, size_of
 
 #: The final crops, as (scale, degrees of turn, mirrored). The first is the close look itself.
@@ -23,52 +34,40 @@ _GRID = 512
 _SURE = 0.95
 
 
-class ArchPrediction(Prediction):
-    """The numbered teeth of one image. ``ArchInferer`` lists the items."""
-
-    positions = property(lambda self: self._plain("positions", *self["positions"].shape[-2:]))
-    jaw = property(lambda self: list(Jaw)[self._plain("jaws", -1).argmax()])
-    jaw_confidence = property(lambda self: float(self._plain("jaws", -1).max()))
-    arch_confidence = property(lambda self: float(self._plain("arch_confidence")))
-    quarter_turns = property(lambda self: int(self._plain("quarter_turns")))
-    entropy = property(lambda self: float(self._plain("entropy")))
-
-    @property
-    def view(self) -> View:
-        """From the inferer's input to ``positions``."""
-        return View(self._plain("matrix", 3, 3), tuple(self._plain("input_size", 2).tolist()), size_of(self.positions))
-
-    @property
-    def confidence(self) -> dict[int, float]:
-        """For each position found."""
-        values = zip(POSITIONS, self._plain("confidence", -1).tolist(), strict=True)
-        return {position: value for position, value in values if not np.isnan(value)}
-
-    def fdi_mask(self, before: View | None = None, jaw: Jaw | None = None) -> np.ndarray:
-        """The FDI mask of the inferer's input or, given the view that led to that, of the original image."""
-        view = self.view if before is None else before.then(self.view)
-        numbers = np.array([0, *(fdi_of(position, jaw or self.jaw) for position in POSITIONS)], np.uint8)
-        return smooth_labels(numbers[self.positions], view.inverse())
-
-
-@dataclass(frozen=True)
 class _Look:
-    """A view of the image, and what the network made of it."""
+    """A view of the image, and what the network made of it.
 
-    view: View
-    logits: torch.Tensor
+    Attributes:
+        arch, bite: the probabilities that it shows an occlusal arch, or a bite, in any turn.
+        upright_arch, upright_bite: and in this one.
+    """
 
-    @property
-    def kind(self) -> torch.Tensor:
-        return self.logits[VIEW, 0, 0].softmax(0)
+    def __init__(self, view: View, output: torch.Tensor) -> None:
+        logits, further = split_output(output[None])
+        self.view, self.logits, self.rows = view, logits[0], None if further is None else further[0, ROWS]
+        kind = self.logits[VIEW, 0, 0].softmax(0).numpy()
+        self.jaws, self.arch, self.upright_arch = kind[[UPPER, LOWER]], 1 - kind[NO_ARCH], kind[UPPER] + kind[LOWER]
+        self.bite = self.upright_bite = 0.0
+        if further is not None:
+            bites = further[0, BITES, 0, 0].softmax(0).numpy()
+            self.bite, self.upright_bite = kind[NO_ARCH] * (1 - bites[NO_TEETH]), kind[NO_ARCH] * bites[BITE]
 
-    @property
-    def upright(self) -> float:
-        return float(self.kind[UPPER] + self.kind[LOWER])
+    def upright(self, bite: bool | None) -> float:
+        """The probability of that, given whether it is a bite."""
+        if bite is None:
+            return self.upright_arch + self.upright_bite
+        return self.upright_bite / (self.bite + 0.01) if bite else self.upright_arch
+
+
+def _difference(total: torch.Tensor, added: torch.Tensor) -> float:
+    """How far a crop's tooth numbers are from the others' mean. Both are maps as ``_averaged`` sums them."""
+    first, second = (each[:-1, ::4, ::4] / each[-1, ::4, ::4].clamp(min=1e-6) for each in (total, added))
+    on_teeth = first[0] * second[0]
+    return float(((first[2:] - second[2:]).abs().sum(0) * on_teeth).sum() / (2 * on_teeth.sum() + 1e-6))
 
 
 class ArchInferer(CroppingInferer):
-    """Find which way the arch points, look again at a crop around it, and number whole teeth.
+    """Find the view and which way is up, look again at a crop around the teeth, and number whole teeth.
 
     Args:
         image_size: the network's input, as (width, height).
@@ -76,6 +75,8 @@ class ArchInferer(CroppingInferer):
         zoom: the crop's side, in multiples of the arch's longer extent.
         views: how many slightly different crops are averaged, 1 to 6.
         int8: on a CPU, run the network's ResNet in 8 bits on ONNX Runtime.
+        agree_within: no more crops are tried once one, on average over the teeth, differs from those before it by
+            less than this probability.
 
     Example:
         >>> from monai_dental.networks import TeethSEG, TimmEncoder
@@ -94,51 +95,79 @@ class ArchInferer(CroppingInferer):
         zoom: float = 1.18,
         views: int = 6,
         int8: bool = True,
+        agree_within: float = 0.0,
     ) -> None:
-        super().__init__(image_size, normalize, zoom, views, int8)
+        super().__init__(image_size, normalize, zoom, views, int8, agree_within)
 
-    def __call__(self, inputs: torch.Tensor, network: Callable[..., Any], *args: Any, **kwargs: Any) -> ArchPrediction:
-        """``inputs`` is one whole image (1, 3, H, W), from 0 to 255.
+    def __call__(
+        self,
+        inputs: torch.Tensor,
+        network: Callable[..., Any],
+        *args: Any,
+        stated_view: str | None = None,
+        **kwargs: Any,
+    ) -> ArchPrediction:
+        """``inputs`` is one whole image (1, 3, H, W), from 0 to 255. A ``stated_view`` tells a bite from an arch.
 
         Returns:
             A dictionary of tensors, whose ``fdi_mask()`` gives the mask of the input: ``positions`` (1, 1, h, w) on the
-            upright, cropped arch; the ``matrix`` (1, 3, 3) that leads there from an image of ``input_size`` (1, 2);
-            each position's ``confidence``, or NaN; ``jaws`` (1, 2), the probabilities of upper and lower;
-            ``arch_confidence``, that there is an occlusal arch; the clockwise ``quarter_turns`` that bring the
-            incisors to the bottom; and the ``entropy`` of the tooth pixels' classes.
+            upright, cropped teeth, which in a bite are 1 to 16 for the upper jaw and 17 to 32 for the lower; the
+            ``matrix`` (1, 3, 3) that leads there from an image of ``input_size`` (1, 2); each position's
+            ``confidence``, or NaN; ``jaws`` (1, 2), the probabilities that an arch is upper or lower;
+            ``arch_confidence``, that there is an occlusal arch; the clockwise ``quarter_turns`` that make the image
+            upright; and the ``entropy`` of the tooth pixels' classes. A network with ``five_views`` adds
+            ``bite_confidence``, and each position's probability of being ``deciduous``.
         """
         image, network = only_image(inputs), self._runnable(network)
-        quarters, whole = self._upright(network, image)
+        stated = PhotoView(stated_view).jaw is Jaws.BOTH if stated_view else None
+        quarters, whole = self._upright(network, image, stated)
         close = self._look(network, image, self._around(whole))
         # The first look can miss dark molars, which a crop then shows at its edge.
         if self._differs(close.view, crop := self._around(close)):
             close = self._look(network, image, crop)
-        scores, kind = self._scores(network, image, close)
+        looks, maps = self._averaged(network, image, close)
+        arch, bite = (
+            np.mean([getattr(each, name) for each in looks]) / 2 + getattr(whole, name) / 2 for name in ("arch", "bite")
+        )
+        foreground, contact, teeth, rows = maps[0], maps[1], maps[2 : 2 + len(POSITIONS)], maps[2 + len(POSITIONS) :]
+        if len(rows) and (bite > arch if stated is None else stated):
+            teeth = np.concatenate([teeth * (1 - rows[0]), teeth * rows[0]])
+        scores = ToothScores(foreground, contact, teeth)
         positions, confidence = number_teeth(scores)
-        jaws = kind[[UPPER, LOWER]] + 0.5 * whole.kind[[UPPER, LOWER]]
+        jaws, further = np.mean([each.jaws for each in looks], axis=0) + 0.5 * whole.jaws, {}
+        if len(rows):
+            areas, sums = np.bincount(positions.ravel()).clip(min=1), sums_over(positions, rows)
+            lower = (sums[0].sum() + 0.5) / (areas[1:].sum() + 1)
+            # The teeth themselves count as much as the whole picture, so a quarrel between the two shows as doubt.
+            jaws = (jaws + 1e-6) * (1 - lower, lower)
+            deciduous = [
+                sums[1, each] / areas[each] if each in confidence else np.nan for each in range(1, len(teeth) + 1)
+            ]
+            further = {"bite_confidence": float(bite), "deciduous": deciduous}
         return ArchPrediction.of(
             positions=positions[None],
             matrix=close.view.then(View.resize(self.size, size_of(positions))).matrix,
             input_size=size_of(image),
-            confidence=[confidence.get(position, np.nan) for position in POSITIONS],
+            confidence=[confidence.get(position, np.nan) for position in range(1, len(teeth) + 1)],
             jaws=jaws / jaws.sum(),
-            arch_confidence=1 - float(kind[NO_ARCH] + whole.kind[NO_ARCH]) / 2,
+            arch_confidence=float(arch),
             quarter_turns=quarters,
             entropy=scores.entropy(),
+            **further,
         )
 
     def _look(self, network: Callable[..., Any], image: torch.Tensor, view: View) -> _Look:
         return _Look(view, run_on_view(network, image, view, self.normalize))
 
-    def _upright(self, network: Callable[..., Any], image: torch.Tensor) -> tuple[int, _Look]:
-        """The first quarter turn that surely brings the incisors to the bottom or, failing that, the likeliest."""
+    def _upright(self, network: Callable[..., Any], image: torch.Tensor, bite: bool | None) -> tuple[int, _Look]:
+        """The first quarter turn that surely makes the image upright or, failing that, the likeliest."""
         looks = {}
         for quarters in (0, 2, 1, 3):
             turn = View.turn(size_of(image), 90 * quarters)
             looks[quarters] = self._look(network, image, turn.then(View.fit(turn.size, self.size)))
-            if looks[quarters].upright > _SURE:
+            if looks[quarters].upright(bite) > _SURE:
                 break
-        return max(looks.items(), key=lambda item: item[1].upright)
+        return max(looks.items(), key=lambda item: item[1].upright(bite))
 
     def _around(self, look: _Look) -> View:
         """A view of the teeth found in a look, specks aside."""
@@ -151,25 +180,27 @@ class ArchInferer(CroppingInferer):
             return view
         return view.then(View.around(view.size, self.size, points, self.zoom))
 
-    def _scores(
+    def _averaged(
         self, network: Callable[..., Any], image: torch.Tensor, first: _Look
-    ) -> tuple[ToothScores, torch.Tensor]:
-        """The mean probabilities over the changed crops, on a finer grid of the first."""
-        total = torch.zeros(len(POSITIONS) + 3, self.size[1], self.size[0])
-        kinds: list[torch.Tensor] = []
+    ) -> tuple[list[_Look], np.ndarray]:
+        """The changed crops, and their mean probabilities on a finer grid of the first.
+
+        Those are of a tooth, a contact and each position; then, with ``five_views``, of a lower and a deciduous tooth.
+        """
+        looks: list[_Look] = []
+        total = torch.zeros(1)
         for scale, degrees, mirror in _FINAL_VIEWS[: self.views]:
             change = View.linear(self.size, self.size, scale * View.turn(self.size, degrees, mirror).matrix[:2, :2])
-            look = self._look(network, image, first.view.then(change)) if kinds else first
-            logits = look.logits
-            teeth = logits[TEETH].softmax(0).roll(PER_SIDE * mirror, 0)
-            maps = [
-                logits[FOREGROUND].softmax(0)[1:],
-                logits[CONTACT, None].sigmoid(),
-                teeth,
-                torch.ones_like(teeth[:1]),
-            ]
-            total += change.inverse().resample(torch.cat(maps), "bilinear")
-            kinds.append(look.kind)
+            looks.append(look := self._look(network, image, first.view.then(change)) if looks else first)
+            teeth = look.logits[TEETH].softmax(0).roll(PER_SIDE * mirror, 0)
+            maps = [look.logits[FOREGROUND].softmax(0)[1:], look.logits[CONTACT, None].sigmoid(), teeth]
+            if look.rows is not None:
+                rows = look.rows.softmax(0)
+                maps += [rows[1:2] + rows[3:], rows[2:3] + rows[3:]]
+            added = change.inverse().resample(torch.cat([*maps, torch.ones_like(teeth[:1])]), "bilinear")
+            agrees = len(looks) > 1 and _difference(total, added) < self.agree_within
+            total = total + added
+            if agrees:
+                break
         size = [round(side * max(1, _GRID / max(self.size))) for side in self.size[::-1]]
-        mean = F.interpolate((total[:-1] / total[-1])[None], size, mode="bilinear")[0].numpy()
-        return ToothScores(mean[0], mean[1], mean[2:]), torch.stack(kinds).mean(0)
+        return looks, F.interpolate((total[:-1] / total[-1])[None], size, mode="bilinear")[0].numpy()

@@ -40,6 +40,11 @@ class _Look:
     doubt: float
 
     @property
+    def points(self) -> np.ndarray:
+        """In the film's pixels."""
+        return self.view.inverse().move(self.estimates[:, :2])
+
+    @property
     def cost(self) -> float:
         """The doubt, doubled for a turned, mirrored or inverted film, which must fit clearly better to be believed."""
         return self.doubt * (1 if replace(self.corrections, margins_cropped=False) == Corrections() else 2)
@@ -49,11 +54,14 @@ def content_box(image: torch.Tensor) -> tuple[np.ndarray, np.ndarray]:
     """The centre and extent of what is left when rows and columns of one flat colour are cut from the edges."""
     low, high = np.zeros(2, int), np.array(size_of(image))
     for _ in range(3):  # A title bar, once cut, can leave flat columns.
+        before = high - low
         for axis in (1, 0):
             part = image[0, low[1] : high[1], low[0] : high[0]]
             busy = np.flatnonzero((part.amax(axis) - part.amin(axis) > 6).cpu().numpy())
             if len(busy):
                 low[axis], high[axis] = low[axis] + busy[0], low[axis] + busy[-1] + 1
+        if np.array_equal(before, high - low):
+            break
     return (low + high - 1) / 2, high - low
 
 
@@ -72,6 +80,8 @@ class LandmarkInferer(CroppingInferer):
         int8: on a CPU, run the network's ResNet in 8 bits on ONNX Runtime.
         may_be_cut: points outside the image add nothing to the doubt, if they are at most a third. For a network that
             was trained on cut films.
+        agree_within: no more crops are tried once their points lie, on average, within this share of a crop's side of
+            their mean.
 
     Example:
         >>> from monai_dental.networks import DCeLR
@@ -92,8 +102,9 @@ class LandmarkInferer(CroppingInferer):
         search_above: float | None = None,
         int8: bool = True,
         may_be_cut: bool = False,
+        agree_within: float = 0.0,
     ) -> None:
-        super().__init__(image_size, normalize, zoom, views, int8)
+        super().__init__(image_size, normalize, zoom, views, int8, agree_within)
         self.search_above = search_above
         self.may_be_cut = may_be_cut
 
@@ -107,10 +118,14 @@ class LandmarkInferer(CroppingInferer):
         """
         image, network = only_image(inputs), self._runnable(network)
         best = self._find(network, image)
-        crops = [self._crop(best, *change) for change in _FINAL_VIEWS[: self.views - 1]]
-        looks = [best, *(self._look(network, image, crop, best.corrections) for crop in crops)]
+        looks, points = [best], best.points[None]
+        for change in _FINAL_VIEWS[: self.views - 1]:
+            looks.append(self._look(network, image, self._crop(best, *change), best.corrections))
+            points = np.array([look.points for look in looks])
+            scatter = np.linalg.norm(points - points.mean(axis=0), axis=-1).mean() * best.view.scale / max(self.size)
+            if scatter < self.agree_within:
+                break
 
-        points = np.array([look.view.inverse().move(look.estimates[:, :2]) for look in looks])
         variance = np.mean([(look.estimates[:, 2:4] / look.view.scale) ** 2 for look in looks], axis=(0, 2))
         sigma = np.sqrt(variance + points.var(axis=0).mean(axis=1))
         sigma /= np.mean([look.estimates[:, 4] for look in looks], axis=0).clip(min=0.1)

@@ -11,21 +11,24 @@ import numpy as np
 from scipy import ndimage, special
 
 from monai_dental.anatomy.arch import fit_arch
-from monai_dental.anatomy.teeth import ARCH_ORDER, DENTITION, Jaw, Kind, fdi_of
+from monai_dental.anatomy.teeth import ARCH_ORDER, DENTITION, POSITIONS, Jaw, Kind, fdi_of
 
 _KINDS = [DENTITION[fdi_of(position, Jaw.UPPER)].kind for position in ARCH_ORDER]
 
 
 @dataclass(frozen=True)
 class ToothScores:
-    """Probabilities on an upright arch: ``foreground`` and ``contact`` are (H, W), and ``teeth`` is (16, H, W)."""
+    """Probabilities on an upright arch: ``foreground`` and ``contact`` are (H, W), and ``teeth`` is (16, H, W).
+
+    In a bite, ``teeth`` is (32, H, W): the upper jaw's positions, and then the lower's.
+    """
 
     foreground: np.ndarray
     contact: np.ndarray
     teeth: np.ndarray
 
     def entropy(self) -> float:
-        """The mean entropy over background and the 16 positions, of the pixels that are likely to be tooth."""
+        """The mean entropy over background and the positions, of the pixels that are likely to be tooth."""
         foreground, teeth = self.foreground[::4, ::4], self.teeth[:, ::4, ::4]
         each = special.entr(np.concatenate([1 - foreground[None], foreground * teeth]).clip(0, 1)).sum(axis=0)
         return float(np.average(each, weights=foreground + 1e-9))
@@ -48,7 +51,7 @@ def _pieces(scores: ToothScores) -> np.ndarray:
     return seeds[tuple(nearest)] * foreground
 
 
-def _sums(labels: np.ndarray, maps: np.ndarray) -> np.ndarray:
+def sums_over(labels: np.ndarray, maps: np.ndarray) -> np.ndarray:
     """Each map's sum over each label above 0: (H, W), (C, H, W) -> (C, highest label + 1)."""
     inside = labels > 0
     return np.array([np.bincount(labels[inside], each, 1) for each in maps[:, inside]])
@@ -62,7 +65,7 @@ def separate_teeth(scores: ToothScores) -> np.ndarray:
     contact = np.concatenate([(scores.contact[one] + scores.contact[other]).ravel() / 2 for one, other in sides])
     border = (first != second) & (first > 0) & (second > 0)
     first, second, contact = first[border], second[border], contact[border]
-    sizes, sums = np.bincount(pieces.ravel()), _sums(pieces, scores.teeth)
+    sizes, sums = np.bincount(pieces.ravel()), sums_over(pieces, scores.teeth)
     owner = np.arange(pieces.max() + 1)
     while (apart := owner[first] != owner[second]).any():
         pairs, index = np.unique(np.sort([owner[first], owner[second]], axis=0)[:, apart], axis=1, return_inverse=True)
@@ -102,9 +105,8 @@ def assign_in_order(gains: np.ndarray, steps: np.ndarray) -> dict[int, int]:
     return chosen
 
 
-def _step_gains(centres: np.ndarray, areas: np.ndarray) -> np.ndarray:
+def _step_gains(centres: np.ndarray, radii: np.ndarray) -> np.ndarray:
     """Teeth that touch seldom skip a number, and teeth with room for another between them usually do."""
-    radii = np.sqrt(areas / np.pi)
     room = (np.linalg.norm(centres[:, None] - centres, axis=-1) - radii[:, None] - radii) / (2 * np.median(radii))
     # The gap of an extracted premolar is often closed.
     rarity = np.array([0.4 if kind is Kind.PREMOLAR else 1.0 for kind in _KINDS]).cumsum()
@@ -118,27 +120,35 @@ def number_teeth(scores: ToothScores) -> tuple[np.ndarray, dict[int, float]]:
 
     Confidence is the mean probability, over the tooth, that a pixel is tooth and has that number.
     """
-    teeth = separate_teeth(scores)
+    teeth, bite = separate_teeth(scores), len(scores.teeth) > len(POSITIONS)
     areas = np.bincount(teeth.ravel())
     ids = np.flatnonzero(areas[1:]) + 1
+    numbers, confidence = np.zeros(len(areas), np.uint8), dict[int, float]()
     if not len(ids):
-        return teeth.astype(np.uint8), {}
+        return numbers[teeth], confidence
     typical = np.median(np.sort(areas[ids])[-12:])
-    ids = ids[areas[ids] > 0.12 * typical]
+    # Little shows of a bite's farthest teeth.
+    ids = ids[areas[ids] > (0.04 if bite else 0.12) * typical]
+    pixels = np.indices(teeth.shape)[::-1]
     beliefs, sureness, centres = (
-        (_sums(teeth, maps)[:, ids] / areas[ids]).T
-        for maps in (scores.teeth, scores.foreground[None], np.indices(teeth.shape)[::-1])
+        (sums_over(teeth, maps)[:, ids] / areas[ids]).T for maps in (scores.teeth, scores.foreground[None], pixels)
     )
-    sureness = sureness[:, 0]
-
-    order = fit_arch(centres, beliefs.argmax(axis=1) + 1).bearing(centres).argsort()
     # A whole, certain tooth is worth keeping even under an unlikely number; a scrap is not.
-    worth = np.minimum(areas[ids] / typical, 1) ** 0.5 * (2 * sureness - 1)
-    gains = np.log(beliefs + 1e-3) + 1 + 5 * worth[:, None]
-    numbers, confidence = np.zeros(len(areas), np.uint8), {}
-    steps = _step_gains(centres[order], areas[ids][order])
-    for row, slot in assign_in_order(gains[order][:, np.array(ARCH_ORDER) - 1], steps).items():
-        index = order[row]
-        numbers[ids[index]] = position = ARCH_ORDER[slot]
-        confidence[position] = float(beliefs[index, position - 1] * sureness[index])
+    worth = np.minimum(areas[ids] / typical, 1) ** 0.5 * (2 * sureness[:, 0] - 1)
+    gains = np.log(beliefs + 1e-3) + 1 + 5 * worth[:, None] + bite
+
+    if bite:
+        spreads = sums_over(teeth, pixels[:1] ** 2)[0, ids] / areas[ids] - centres[:, 0] ** 2
+        radii, order = 1.9 * np.sqrt(spreads.clip(min=1)), centres[:, 0].argsort()
+        jaws = beliefs.reshape(len(ids), 2, -1).sum(axis=2).argmax(axis=1)
+        rows = [order[jaws[order] == jaw] for jaw in (0, 1)]
+    else:
+        radii = np.sqrt(areas[ids] / np.pi)
+        rows = [fit_arch(centres, beliefs.argmax(axis=1) + 1).bearing(centres).argsort()]
+    for jaw, row in enumerate(rows):
+        if len(row):
+            positions, steps = np.array(ARCH_ORDER) + jaw * len(POSITIONS), _step_gains(centres[row], radii[row])
+            for place, slot in assign_in_order(gains[row][:, positions - 1], steps).items():
+                numbers[ids[row[place]]] = position = int(positions[slot])
+                confidence[position] = float(beliefs[row[place], position - 1] * sureness[row[place], 0])
     return numbers[teeth], confidence

@@ -24,6 +24,7 @@ class CroppingInferer(Inferer):
         zoom: float,
         views: int,
         int8: bool,
+        agree_within: float,
     ) -> None:
         if not 1 <= views <= self.most_views:
             raise ValueError(f"views must be between 1 and {self.most_views}, got {views}.")
@@ -32,6 +33,7 @@ class CroppingInferer(Inferer):
         self.zoom = zoom
         self.views = views
         self.int8 = int8
+        self.agree_within = agree_within
 
     def _runnable(self, network: Any) -> Any:
         return in_int8(network) if self.int8 else network

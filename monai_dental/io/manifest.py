@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from monai_dental.anatomy.patients import Patient, Sex
-from monai_dental.anatomy.teeth import Jaw
+from monai_dental.anatomy.teeth import Dentition, Jaw, PhotoView
 from monai_dental.errors import InputError
 from monai_dental.io.dates import Dates
 from monai_dental.io.files import reading
@@ -31,11 +31,27 @@ _COLUMNS = {
     ),
     "mirrored": ("mirror",),
     "jaw": ("arch",),
+    "view": (),
+    "dentition": (),
 }
 _WORDS: dict[str, dict[Any, str]] = {
     "sex": {Sex.FEMALE: "female f woman girl w", Sex.MALE: "male m man boy", None: "other o u x"},
     "mirrored": {True: "yes y true t 1 1.0 x \N{CHECK MARK} mirrored", False: "no n false f 0 0.0"},
-    "jaw": {Jaw.UPPER: "upper u maxilla maxillary", Jaw.LOWER: "lower l mandible mandibular", None: "auto"},
+    "jaw": {Jaw.UPPER: "upper u maxilla maxillary", Jaw.LOWER: "lower l mandible mandibular", None: "auto both"},
+    "view": {
+        PhotoView.UPPER: "upper maxilla maxillary",
+        PhotoView.LOWER: "lower mandible mandibular",
+        PhotoView.FRONTAL: "frontal front anterior",
+        PhotoView.RIGHT: "right",
+        PhotoView.LEFT: "left",
+        None: "auto lateral ceph cephalogram film x-ray xray occlusal buccal photo view arch side intraoral",
+    },
+    "dentition": {
+        Dentition.PERMANENT: "permanent adult secondary",
+        Dentition.MIXED: "mixed transitional",
+        Dentition.DECIDUOUS: "deciduous primary milk baby",
+        None: "auto",
+    },
 }
 _MOST_MM = 5
 
@@ -49,11 +65,16 @@ class Facts:
     spacing: tuple[float, float] | None = None
     mirrored: bool | None = None
     jaw: Jaw | None = None
+    view: PhotoView | None = None
+    dentition: Dentition | None = None
 
     def over(self, options: Mapping[str, Any]) -> dict[str, Any]:
         """A model's arguments for all images, with this image's own in their place."""
         own = {name: value for name in options if (value := getattr(self, name, None)) is not None}
-        return {**options, **({"ruler": None} if "spacing" in own and "ruler" in options else {}), **own}
+        outranked = [
+            other for name, other in (("spacing", "ruler"), ("jaw", "view")) if name in own and other in options
+        ]
+        return {**options, **dict.fromkeys(outranked), **own}
 
 
 @dataclass(frozen=True)
@@ -140,8 +161,10 @@ def _facts(row: Row, dates: Dates) -> Facts:
     if born and taken and taken < born:
         raise InputError(f"{_where(row, 'date')}: {taken} is before the birth date, {born}")
     name, id_ = (" ".join(row.text(column).split()).strip("-") or None for column in ("patient", "patient_id"))
-    sex, mirrored, jaw = (_word(row, column) for column in ("sex", "mirrored", "jaw"))
-    return Facts(Patient(name, id_, born, taken), sex, _spacing(row), mirrored, jaw)
+    words = {column: _word(row, column) for column in _WORDS}
+    if words["jaw"] and words["view"] and words["view"] != words["jaw"]:
+        raise InputError(f"{_where(row, 'view')}: a {words['view']} view is not one of the {words['jaw']} jaw")
+    return Facts(Patient(name, id_, born, taken), spacing=_spacing(row), **words)
 
 
 def _where(row: Row, column: str) -> str:
@@ -150,10 +173,14 @@ def _where(row: Row, column: str) -> str:
 
 def _word(row: Row, column: str) -> Any:
     meanings = {word: meaning for meaning, words in _WORDS[column].items() for word in words.split()}
-    if (text := row.value(column)) and text.casefold() not in meanings:
+    text = row.value(column) or ""
+    # A view goes by several words, such as "Upper occlusal" or "left lateral", of which one tells.
+    words = re.split(r"[\s_]+", text.casefold()) if column == "view" else [text.casefold()]
+    told = {meanings.get(word) for word in words} - {None}
+    if text and (len(told) > 1 or not meanings.keys() >= set(words)):
         usual = " or ".join(words.split()[0] for meaning, words in _WORDS[column].items() if meaning is not None)
         raise InputError(f"{_where(row, column)}: {text[:40]!r} is not {usual}")
-    return meanings.get(text.casefold())
+    return next(iter(told), None)
 
 
 def _spacing(row: Row) -> tuple[float, float] | None:

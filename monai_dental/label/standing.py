@@ -12,7 +12,7 @@ from monai_dental.anatomy.results import CephResult, Result, forced_warning
 from monai_dental.errors import RefusedError
 from monai_dental.io.files import find_files
 from monai_dental.io.results.result_json import is_result
-from monai_dental.label.store.details import Details, own_details
+from monai_dental.label.store.details import OF_A_PHOTO, Details, own_details
 from monai_dental.label.store.saved import labelled_result, labels_around
 from monai_dental.label.store.workspace import FOLDER
 from monai_dental.results.filing import corrections_beside
@@ -49,7 +49,7 @@ class Standing:
 
         @cache
         def predict(task: TaskName) -> Result:
-            told = {"jaw": details.jaw, "mirrored": details.mirrored} if task is TaskName.TEETH else {}
+            told = {key: getattr(details, key) for key in OF_A_PHOTO} if task is TaskName.TEETH else {}
             return self._model(task).predict(image, force=True, **told)
 
         def accepted(task: TaskName) -> Result:

@@ -4,8 +4,19 @@ import torch
 from torch import nn
 from torch.nn import functional as F
 
+from monai_dental.networks.blocks.dentition import TURNED_BITE
 from monai_dental.networks.blocks.meta import without_meta
-from monai_dental.networks.nets.teethseg import CONTACT, FOREGROUND, TEETH, TURNED, VIEW
+from monai_dental.networks.nets.teethseg import (
+    BITES,
+    CONTACT,
+    FOREGROUND,
+    NO_ARCH,
+    ROWS,
+    TEETH,
+    TURNED,
+    VIEW,
+    split_output,
+)
 
 
 def _cell_shares(classes: torch.Tensor, count: int, height: int, width: int) -> torch.Tensor:
@@ -20,7 +31,7 @@ def _cell_shares(classes: torch.Tensor, count: int, height: int, width: int) -> 
 
 
 class TeethSEGLoss(nn.Module):
-    """TeethSEG eq. 3 and 4, and the losses of our two extra heads.
+    """TeethSEG eq. 3 and 4, and the losses of our extra heads.
 
     The tooth loss counts tooth pixels only, since its softmax has no background, and only in upright views.
 
@@ -52,14 +63,15 @@ class TeethSEGLoss(nn.Module):
         """``logits`` are ``TeethSEG``'s, and no larger than ``targets``.
 
         Args:
-            targets: (B, 3, H, W) from ``ArchTargetsd``; or classes alone, (B, 1, H, W), which leave our two heads out.
+            targets: from ``ArchTargetsd``. Our heads are left out where these have no channel for them.
         """
-        logits, targets = without_meta(logits), without_meta(targets).long()
+        (logits, further), targets = split_output(without_meta(logits)), without_meta(targets).long()
         foreground, teeth, contact, view = (logits[:, part].float() for part in (FOREGROUND, TEETH, CONTACT, VIEW))
         whole = targets.shape[1] > 1
         shares = _cell_shares(targets[:, 0], 1 + teeth.shape[1], *logits.shape[-2:])
         on_teeth = 1 - shares[:, 0]
-        upright = (targets[:, 2:, :1, :1] != TURNED).float() if whole else 1.0
+        kinds = targets[:, 2:, :1, :1]
+        upright = ((kinds[:, :1] != TURNED) & (kinds[:, 2:] != TURNED_BITE).all(1, keepdim=True)) if whole else 1.0
         numbered = shares[:, 1:] * upright
 
         log_teeth, log_foreground = teeth.log_softmax(1), foreground.log_softmax(1)
@@ -72,6 +84,11 @@ class TeethSEGLoss(nn.Module):
             loss = loss + self.contact_weight * contact_loss / on_teeth.sum().clamp(min=1)
             view_loss = F.cross_entropy(view[:, :, 0, 0], targets[:, 2, 0, 0], label_smoothing=0.02)
             loss = loss + self.view_weight * view_loss
+        if further is not None and targets.shape[1] > 3:
+            rows = _cell_shares(targets[:, 3], 5, *logits.shape[-2:])[:, 1:] * upright
+            loss = loss - (rows * further[:, ROWS].float().log_softmax(1)).sum() / rows.sum().clamp(min=1)
+            bites = F.cross_entropy(further[:, BITES, 0, 0].float(), targets[:, 4, 0, 0], reduction="none")
+            loss = loss + self.view_weight * (bites * (targets[:, 2, 0, 0] == NO_ARCH)).mean()
         if self.dice_weight:
             predicted = (log_teeth + log_foreground[:, 1:]).exp() * upright
             overlap, total = (predicted * numbered).sum((0, 2, 3)), (predicted + numbered).sum((0, 2, 3))

@@ -6,17 +6,19 @@ import torch
 from monai.metrics import CumulativeIterationMetric
 from monai.utils import convert_to_tensor
 
-from monai_dental.anatomy.teeth import POSITIONS, SCORED_POSITIONS, Jaw, fdi_of
+from monai_dental.anatomy.teeth import MASK_VALUES, POSITIONS, PREDECESSORS, SCORED_POSITIONS, Jaw, fdi_of
 
-_FDI = torch.tensor([[fdi_of(position, jaw) for position in POSITIONS] for jaw in Jaw])
-_SIZE = int(_FDI.max()) + 1
+_PERMANENT = [[fdi_of(position, jaw) for position in POSITIONS] for jaw in Jaw]
+_SIZE = len(MASK_VALUES) + 1
+#: Where a tooth has no predecessor, it is a value that no mask has.
+_FDI = torch.tensor(_PERMANENT + [[PREDECESSORS.get(fdi, _SIZE - 1) for fdi in row] for row in _PERMANENT])
 
 
 class ToothIoUMetric(CumulativeIterationMetric):
     """Call with predicted and true FDI masks (B, 1, H, W). Aggregates to mIoU.
 
-    For each position, both jaws together, intersection and union are summed over all images. mIoU is the mean of
-    those ratios, third molars aside. A pixel counts only with the exact FDI number.
+    For each position, both jaws and dentitions together, intersection and union are summed over all images. mIoU is
+    the mean of those ratios, third molars aside. A pixel counts only with the exact FDI number.
 
     The buffer (N, 16, 4) holds each image's intersection, union, true teeth, and true teeth numbered correctly:
     those of which more than half has the right number.

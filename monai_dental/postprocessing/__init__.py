@@ -1,5 +1,6 @@
 """From predictions to results, inside a bundle."""
 
-from monai_dental.postprocessing.results import CephResultd, TeethResultd
+from monai_dental.postprocessing.ceph import CephResultd
+from monai_dental.postprocessing.teeth import TeethResultd
 
 __all__ = ["CephResultd", "TeethResultd"]

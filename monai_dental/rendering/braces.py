@@ -1,15 +1,16 @@
-"""Brackets, an arch wire and a bonded retainer, drawn over an upright view of an arch."""
+"""Brackets, an arch wire and a bonded retainer, drawn over an upright view of an arch or a bite."""
 
 import numpy as np
 import PIL.Image
 import PIL.ImageDraw
 from scipy.interpolate import make_interp_spline
 
-from monai_dental.anatomy.arch import tooth_centres
-from monai_dental.anatomy.teeth import ARCH_ORDER, DENTITION, PER_SIDE, position_of
+from monai_dental.anatomy.arch import is_bite, tooth_centres
+from monai_dental.anatomy.teeth import ARCH_ORDER, DENTITION, PER_SIDE, Jaw, jaw_of, position_of
 from monai_dental.rendering.paint import Rng, near
 
 _LIGATURES = ((0.5, 0.5, 0.5), (0.9, 0.87, 0.75), (0.2, 0.4, 0.8), (0.85, 0.3, 0.55), (0.2, 0.65, 0.6))
+_STEEL = (0.5, 0.46, 0.42)
 _FINE = 3  # Pillow draws without antialiasing, so the drawing is made this much larger.
 
 
@@ -25,14 +26,29 @@ def _draw_wire(draw: PIL.ImageDraw.ImageDraw, through: np.ndarray, steel: np.nda
     _draw_line(draw, curve, 1.4 * steel, width / 3)
 
 
-def with_braces(picture: PIL.Image.Image, mask: np.ndarray, rng: Rng) -> PIL.Image.Image:
-    """Fixed braces outside the teeth or, one time in four, a retainer behind the front ones. The mask stays true."""
+def _draw_brackets(
+    draw: PIL.ImageDraw.ImageDraw, seats: np.ndarray, along: np.ndarray, colours: tuple, mm: float, rng: Rng
+) -> None:
+    """``along`` is each bracket's direction, and under 1 long where it is foreshortened."""
+    steel, ligature = colours
+    for seat, way in zip(seats, along, strict=True):
+        ends = np.array([-1.6, 1.6]) * mm * way
+        _draw_line(draw, seat + ends, steel * rng.uniform(0.5, 1.4), rng.uniform(1.8, 2.6) * mm)
+        _draw_line(draw, seat + 0.75 * ends, ligature * rng.uniform(0.8, 1.2), rng.uniform(0.6, 1.4) * mm)
+
+
+def _ligature(rng: Rng) -> np.ndarray:
+    return near(rng, _LIGATURES[rng.integers(len(_LIGATURES))])
+
+
+def _on_an_arch(draw: PIL.ImageDraw.ImageDraw, mask: np.ndarray, light: float, rng: Rng) -> None:
+    """Fixed braces outside the teeth or, one time in four, a retainer behind the front ones."""
     found = tooth_centres(mask)
     teeth = sorted(
         (fdi for fdi in found if DENTITION[fdi].order < PER_SIDE), key=lambda fdi: ARCH_ORDER.index(position_of(fdi))
     )
     if len(teeth) < 8:
-        return picture
+        return
     centres = np.array([complex(*found[fdi]) for fdi in teeth])
     along = np.gradient(np.convolve(np.pad(centres, 1, "edge"), np.ones(3) / 3, "valid"))
     along /= np.abs(along)
@@ -40,19 +56,33 @@ def with_braces(picture: PIL.Image.Image, mask: np.ndarray, rng: Rng) -> PIL.Ima
     pixels = [np.argwhere(mask == fdi) @ [1j, 1] for fdi in teeth]
     reach = np.array([((each - at) / way).real.max() for each, at, way in zip(pixels, centres, outwards, strict=True)])
     mm = np.median(np.abs(np.diff(centres))) / 7.5
-    light = np.asarray(picture)[mask > 0].mean() / 180
-    steel = light * near(rng, (0.5, 0.46, 0.42), 0.05)
-
-    layer = PIL.Image.new("RGBA", (_FINE * picture.width, _FINE * picture.height))
-    draw, front = PIL.ImageDraw.Draw(layer), np.array(teeth) % 10 <= 3
+    steel, front = light * near(rng, _STEEL, 0.05), np.array(teeth) % 10 <= 3
     if rng.random() < 0.25 and front.sum() > 2:
         _draw_wire(draw, (centres - rng.uniform(0.1, 0.5) * reach * outwards)[front], steel, 0.5 * mm)
     else:
         seats = centres + (reach + rng.uniform(-0.8, 0.7) * mm) * outwards
-        ligature = light * near(rng, _LIGATURES[rng.integers(len(_LIGATURES))])
-        for seat, way in zip(seats, along, strict=True):
-            ends = np.array([-1.6, 1.6]) * mm * way
-            _draw_line(draw, seat + ends, steel * rng.uniform(0.5, 1.4), rng.uniform(1.8, 2.6) * mm)
-            _draw_line(draw, seat + 0.75 * ends, ligature * rng.uniform(0.8, 1.2), rng.uniform(0.6, 1.4) * mm)
+        _draw_brackets(draw, seats, along, (steel, light * _ligature(rng)), mm, rng)
         _draw_wire(draw, seats + 0.5 * mm * outwards, steel, rng.uniform(0.4, 0.7) * mm)
+
+
+def _on_a_bite(draw: PIL.ImageDraw.ImageDraw, mask: np.ndarray, light: float, rng: Rng) -> None:
+    """Brackets on the faces of the upper teeth, and mostly of the lower too."""
+    found, areas = tooth_centres(mask), np.bincount(mask.ravel())
+    mm = np.sqrt(areas[1:].max()) / 7
+    colours = light * near(rng, _STEEL, 0.05) * rng.uniform(0.4, 1.1), light * _ligature(rng) * rng.uniform(0.3, 1)
+    for jaw in list(Jaw)[: 1 + (rng.random() < 0.7)]:
+        teeth = [fdi for fdi in found if jaw_of(fdi) is jaw and areas[fdi] > 8 * mm**2]
+        if len(seats := np.sort([complex(*found[fdi]) for fdi in teeth])) > 2:
+            steps = np.gradient(seats)
+            _draw_brackets(draw, seats, steps / np.maximum(np.abs(steps), 5.5 * mm), colours, mm, rng)
+            _draw_wire(draw, seats, colours[0], rng.uniform(0.3, 0.5) * mm)
+
+
+def with_braces(picture: PIL.Image.Image, mask: np.ndarray, rng: Rng) -> PIL.Image.Image:
+    """The mask stays true, since a bracket counts as part of its tooth."""
+    if not mask.any():
+        return picture
+    layer = PIL.Image.new("RGBA", (_FINE * picture.width, _FINE * picture.height))
+    light = np.asarray(picture)[mask > 0].mean() / 180
+    (_on_a_bite if is_bite(tooth_centres(mask)) else _on_an_arch)(PIL.ImageDraw.Draw(layer), mask, light, rng)
     return PIL.Image.alpha_composite(picture.convert("RGBA"), layer.reduce(_FINE)).convert("RGB")

@@ -42,6 +42,7 @@ class Sight:
         facets: the same for the flat faces.
         creases, hollows: how concave the surface is, at a small and a large scale, in mm.
         from_gum_line, from_teeth: distances in mm.
+        depths: how far behind the nearest tooth a point is, in mm.
         box: the teeth's bounding box in pixels, (left, top, right, bottom). It may reach past the image.
     """
 
@@ -54,6 +55,7 @@ class Sight:
     hollows: np.ndarray
     from_gum_line: np.ndarray
     from_teeth: np.ndarray
+    depths: np.ndarray
     box: np.ndarray
 
     def spread(self, values: np.ndarray) -> np.ndarray:
@@ -61,6 +63,11 @@ class Sight:
         image = np.zeros(self.hit.shape + values.shape[1:], values.dtype)
         image[self.hit] = values
         return image
+
+    def without(self, hidden: np.ndarray) -> "Sight":
+        """As if the pixels ``hidden`` (H, W) had hit nothing."""
+        whole = {"hit": self.hit & ~hidden, "labels": self.labels * ~hidden, "box": self.box}
+        return Sight(**{key: each[~hidden[self.hit]] for key, each in vars(self).items() if key not in whole}, **whole)
 
 
 def look(cast: Cast, camera: Camera) -> Sight:
@@ -101,5 +108,6 @@ def look(cast: Cast, camera: Camera) -> Sight:
         hollows=values[:, 7],
         from_gum_line=values[:, 8],
         from_teeth=values[:, 9],
+        depths=values[:, :3] @ rotation[2] + camera.distance - crowns[:, 2].min(),
         box=np.concatenate([low - first, high - first]) / step,
     )

@@ -24,7 +24,7 @@ def unit(vectors: np.ndarray) -> np.ndarray:
 class Cast(Scan):
     """A scan in the occlusal frame: x to the image's right, y towards the incisors, z away from the viewer.
 
-    The origin is the middle of the teeth.
+    The origin is the middle of the teeth, and the faces are wound to point outwards.
     """
 
     @classmethod
@@ -42,7 +42,9 @@ class Cast(Scan):
         frame = np.stack([right, np.cross(depth, right), depth])
         posed = crowns @ frame.T
         vertices = scan.vertices @ frame.T - (posed.min(axis=0) + posed.max(axis=0)) / 2
-        return cls(vertices.astype(np.float32), scan.faces, scan.labels)
+        cast = cls(vertices.astype(np.float32), scan.faces, scan.labels)
+        outwards = cast.face_normals[cast.labels > 0, 2].sum() < 0
+        return cast if outwards else replace(cast, faces=np.ascontiguousarray(scan.faces[:, ::-1]))
 
     @property
     def teeth(self) -> list[int]:
@@ -68,8 +70,25 @@ class Cast(Scan):
     def face_normals(self) -> np.ndarray:
         """Outward normals, as long as twice the face's area."""
         a, b, c = self.vertices[self.faces].transpose(1, 0, 2)
-        normals = np.cross(b - a, c - a)
-        return normals if normals[self.labels > 0, 2].sum() < 0 else -normals
+        return np.cross(b - a, c - a)
+
+    def crown(self, fdi: int) -> np.ndarray:
+        """A tooth's vertices."""
+        return self.vertices[self.touches(self.labels == fdi)]
+
+    def only(self, faces: np.ndarray) -> Cast:
+        """The chosen faces, with no other vertices."""
+        used = self.touches(faces)
+        return Cast(self.vertices[used], (used.cumsum(dtype=np.int32) - 1)[self.faces[faces]], self.labels[faces])
+
+    def joined(self, *others: Cast) -> Cast:
+        parts = (self, *others)
+        starts = np.cumsum([0, *(len(each.vertices) for each in parts[:-1])])
+        return Cast(
+            np.concatenate([each.vertices for each in parts], dtype=np.float32),
+            np.concatenate([each.faces + start for each, start in zip(parts, starts, strict=True)], dtype=np.int32),
+            np.concatenate([each.labels for each in parts]),
+        )
 
     @cached_property
     def surface(self) -> np.ndarray:
@@ -86,6 +105,10 @@ class Cast(Scan):
         margin = tooth & self.touches(self.labels == 0)
         distance = KDTree(self.vertices[margin if margin.any() else tooth]).query(self.vertices)[0]
         return np.column_stack([normals, *hollows, distance, distance * ~tooth]).astype(np.float32)
+
+    @property
+    def from_teeth(self) -> np.ndarray:
+        return self.surface[:, -1]
 
     def without(self, teeth: Collection[int]) -> Cast:
         """Imitate healed extractions: stretch gingiva over each tooth's gum line."""

@@ -11,7 +11,7 @@ from monai_dental.rendering.paint import Rng, ramp
 
 
 def _centre(cast: Cast, fdi: int) -> np.ndarray:
-    return cast.vertices[cast.touches(cast.labels == fdi)].mean(axis=0)
+    return cast.crown(fdi).mean(axis=0)
 
 
 def _share(cast: Cast, faces: np.ndarray, of_gum: np.ndarray) -> np.ndarray:
@@ -41,7 +41,7 @@ def closed(cast: Cast, fdi: int, amount: float) -> Cast:
     """Extract a tooth that has both neighbours, and draw those behind it forward by ``amount`` of its width."""
     centre = _centre(cast, fdi)
     forward = unit((_centre(cast, fdi - 1) - _centre(cast, fdi + 1)) * (1, 1, 0))
-    width = np.ptp(cast.vertices[cast.touches(cast.labels == fdi)] @ forward) * 0.9
+    width = np.ptp(cast.crown(fdi) @ forward) * 0.9
     cast = cast.without([fdi])
     of_gum = ramp((cast.vertices - centre) @ forward, width / 2, -width / 2)
     of_gum *= ramp(cast.vertices[:, 0] / centre[0], 0, 0.7)

@@ -1,4 +1,4 @@
-"""What lies around the teeth in an occlusal photo: painted at random, or taken from a labelled photo."""
+"""What lies around the teeth: an occlusal view painted at random, or any view taken from a labelled photo."""
 
 from dataclasses import dataclass
 
@@ -6,12 +6,12 @@ import numpy as np
 import PIL.Image
 from scipy import ndimage
 
-from monai_dental.anatomy.arch import orient_arch, tooth_centres
-from monai_dental.anatomy.teeth import Jaw, jaw_of
+from monai_dental.anatomy.arch import is_bite, orient_arch, photo_view, tooth_centres
+from monai_dental.anatomy.teeth import Jaw, PhotoView
 from monai_dental.rendering.paint import Rng, mix, near, noise, ramp, resized
 
-_SKINS = ((0.8, 0.58, 0.48), (0.62, 0.42, 0.33), (0.4, 0.26, 0.2), (0.88, 0.68, 0.6))
-_RETRACTORS = ((0.88, 0.8, 0.82), (0.92, 0.88, 0.86), (0.04, 0.04, 0.04), (0.6, 0.58, 0.56), (0.85, 0.65, 0.62))
+SKINS = ((0.8, 0.58, 0.48), (0.62, 0.42, 0.33), (0.4, 0.26, 0.2), (0.88, 0.68, 0.6))
+RETRACTORS = ((0.88, 0.8, 0.82), (0.92, 0.88, 0.86), (0.04, 0.04, 0.04), (0.6, 0.58, 0.56), (0.85, 0.65, 0.62))
 _GLOVES = ((0.4, 0.68, 0.88), (0.07, 0.07, 0.08), (0.92, 0.88, 0.7), (0.4, 0.42, 0.8), (0.92, 0.92, 0.9))
 
 
@@ -41,9 +41,9 @@ def painted_mouth(rng: Rng, size: int, box: np.ndarray, jaw: Jaw, gum: np.ndarra
     rim = np.hypot(x / rng.uniform(1.2, 1.7), (y + 0.35) / rng.uniform(1.5, 1.9)) + 0.03 * wobble
     image *= (1 - float(rng.uniform(0, 0.7)) * ramp(rim, 0.75, 1))[..., None]
     gloss = (1 + 0.08 * streaks)[..., None]
-    lips = near(rng, _RETRACTORS[rng.integers(len(_RETRACTORS))] if rng.random() < 0.55 else (0.75, 0.42, 0.42), 0.06)
+    lips = near(rng, RETRACTORS[rng.integers(len(RETRACTORS))] if rng.random() < 0.55 else (0.75, 0.42, 0.42), 0.06)
     image = mix(image, lips * gloss, ramp(rim, 1, 1.02))
-    image = mix(image, near(rng, _SKINS[rng.integers(len(_SKINS))]), ramp(rim - rng.uniform(0.1, 0.5), 1, 1.05))
+    image = mix(image, near(rng, SKINS[rng.integers(len(SKINS))]), ramp(rim - rng.uniform(0.1, 0.5), 1, 1.05))
     if rng.random() < 0.5:
         edge = np.maximum(np.abs(x + rng.normal(0, 0.1) * y) / rng.uniform(1.15, 1.5), -y / rng.uniform(1, 1.3))
         image = mix(image, np.full(3, rng.choice([0.05, 0.6])), ramp(np.abs(edge - 1), 0.025, 0.01))
@@ -66,14 +66,15 @@ class PhotoBackdrop:
 
     picture: PIL.Image.Image
     box: np.ndarray
-    jaw: Jaw
+    view: PhotoView | None
     gum: np.ndarray
 
     @classmethod
     def of(cls, pixels: np.ndarray, mask: np.ndarray) -> "PhotoBackdrop | None":
         """Prepare an RGB photo and its FDI mask. Gives None unless it shows enough of an arch to line up with."""
         centres = tooth_centres(mask)
-        if len({fdi // 10 for fdi in centres if fdi % 10 >= 5}) < 2 or len(centres) < 9:
+        both_sides = len({fdi // 10 % 2 for fdi in centres if fdi % 10 >= 5}) == 2
+        if not (both_sides or is_bite(centres)) or len(centres) < 9:
             return None
         mirror, turns = orient_arch(centres)
         stride = max(1, max(mask.shape) // 600)
@@ -88,11 +89,12 @@ class PhotoBackdrop:
         filled = resized(blurred[..., :3] / blurred[..., 3:].clip(min=1e-9), size)  # type: ignore[index]
         picture = PIL.Image.fromarray((255 * mix(filled, image, known).clip(0, 1)).astype(np.uint8))
         box = np.array([columns.min(), rows.min(), columns.max(), rows.max()])
-        return cls(picture, box, jaw_of(min(centres)), gum)
+        return cls(picture, box, photo_view(mask), gum)
 
-    def behind(self, rng: Rng, size: int, box: np.ndarray) -> np.ndarray:
-        """The photo, perhaps flipped, stretched so that its arch lies where ``box`` is: (size, size, 3)."""
-        scale = (self.box[2:] - self.box[:2]) / (box[2:] - box[:2]) * (rng.choice([-1, 1]), 1)
+    def behind(self, rng: Rng, size: int, box: np.ndarray, flip: bool | None = None) -> np.ndarray:
+        """The photo, by default flipped at random, stretched to have its teeth where ``box`` is: (size, size, 3)."""
+        sign = rng.choice([-1, 1]) if flip is None else -1 if flip else 1
+        scale = (self.box[2:] - self.box[:2]) / (box[2:] - box[:2]) * (sign, 1)
         offset = (self.box[:2] + self.box[2:] - scale * (box[:2] + box[2:])) / 2
         matrix = (scale[0], 0, offset[0], 0, scale[1], offset[1])
         shown = self.picture.transform((size, size), PIL.Image.Transform.AFFINE, matrix, PIL.Image.Resampling.BILINEAR)

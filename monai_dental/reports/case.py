@@ -5,21 +5,25 @@ from dataclasses import replace
 from textwrap import shorten, wrap
 from typing import Any
 
-from matplotlib.patches import FancyBboxPatch
-
 from monai_dental.analysis.case import Case, Progress, Visit
+from monai_dental.analysis.chart import chart_content
+from monai_dental.anatomy.notation import Notation
 from monai_dental.anatomy.patients import Patient
 from monai_dental.anatomy.results import CephResult, Result
-from monai_dental.anatomy.teeth import PER_SIDE, Jaw, tooth_colour
+from monai_dental.anatomy.teeth import Jaw
 from monai_dental.io.results.result_json import FORMAT_VERSION, result_content
+from monai_dental.reports.chart import draw_row, incisor_lines
 from monai_dental.reports.comparison import comparison_content, comparison_pages
-from monai_dental.reports.page import ALERT, BOTTOM, INK, MARGIN, MUTED, RULE, TOP, UNITS, WIDTH, Page, figures
+from monai_dental.reports.page import ALERT, BOTTOM, MARGIN, MUTED, TOP, UNITS, WIDTH, Page, figures
 from monai_dental.reports.superimposition import change_lettering
 
 _VISITS_A_PAGE, _ROW = 3, 50.0
 _FILM, _CHART = 44.0, 197.0
 _MAIN = ("SNA", "SNB", "ANB", "Wits", "SN-GoGn", "FMA", "U1-SN", "IMPA", "overjet", "overbite")
-_KEY = "A filled tooth is seen in a photo. One that is not may be missing, unerupted, hidden or out of the picture."
+_KEY = (
+    "A filled tooth is seen in a photo. A struck one is missing from its row: lost, absent or unerupted. "
+    "No photo shows the place of an empty one. A heavy rim marks where the photos disagree."
+)
 
 
 def case_content(case: Case) -> dict[str, Any]:
@@ -31,11 +35,7 @@ def case_content(case: Case) -> dict[str, Any]:
             "folder": visit.folder,
             "films": list(map(result_content, visit.films)),
             "photos": list(map(result_content, visit.photos)),
-            "chart": [
-                {"fdi": fdi, "state": "seen" if seen else "not seen"}
-                for teeth in visit.chart.values()
-                for fdi, seen in teeth.items()
-            ],
+            "chart": chart_content(visit.chart),
         }
         for visit in case.visits
     ]
@@ -121,28 +121,22 @@ def _draw_film(page: Page, top: float, film: CephResult, progress: Progress | No
 
 
 def _draw_chart(page: Page, top: float, visit: Visit, changes: list[Progress]) -> None:
-    right, step = WIDTH - MARGIN, (WIDTH - MARGIN - _CHART) / (2 * PER_SIDE)
-    page.text(_CHART, top, "Patient's right", 7, color=MUTED)
-    page.text(right, top, "Patient's left", 7, color=MUTED, ha="right")
+    right, notation = WIDTH - MARGIN, visit.photos[0].notation if visit.photos else Notation.FDI
+    for x, text, align in ((_CHART, "Patient's right", "left"), (right, "Patient's left", "right")):
+        page.text(x, top, text, 7, color=MUTED, ha=align)
     for row, jaw in enumerate(Jaw):
-        y = top + 7 + 9 * row
-        if jaw not in visit.chart:
-            page.text((_CHART + right) / 2, y, f"No {jaw} photo", 7.5, color=MUTED, ha="center")
-        for index, (fdi, seen) in enumerate(visit.chart.get(jaw, {}).items()):
-            style = (
-                {"facecolor": (*tooth_colour(fdi), 0.45), "edgecolor": INK}
-                if seen
-                else {"fill": False, "edgecolor": RULE}
-            )
-            corner = _CHART + index * step + 1.3, y - 2.8
-            page.canvas.add_patch(FancyBboxPatch(corner, step - 2.6, 5.6, "round,pad=0.9", linewidth=0.6, **style))
-            page.text(_CHART + (index + 0.5) * step, y, str(fdi), 6.5, ha="center", color=INK if seen else MUTED)
-    lines = [
+        if jaw in visit.chart:
+            draw_row(page, _CHART, right, top + 7 + 9 * row, visit.chart[jaw], notation)
+        else:
+            page.text((_CHART + right) / 2, top + 7 + 9 * row, f"No {jaw} photo", 7.5, color=MUTED, ha="center")
+    if visit.chart:
+        page.text((_CHART + right) / 2, top, f"{notation.label} numbers", 7, color=MUTED, ha="center")
+    lines = max(map(incisor_lines, visit.photos), key=len, default=[]) + [
         line
         for each in changes
         for words, teeth in (("Newly seen", each.newly_seen), ("No longer seen", each.no_longer_seen))
         if teeth
-        for line in wrap(f"{words} since visit {each.before.number}: {', '.join(map(str, teeth))}", 64)
+        for line in wrap(f"{words} since visit {each.before.number}: {notation.listed(teeth)}", 68)
     ]
-    for index, line in enumerate(lines[:5]):
-        page.text(_CHART, top + 24 + 4.2 * index, line, 7.5)
+    for index, line in enumerate(lines[:6]):
+        page.text(_CHART, top + 23.5 + 3.8 * index, line, 7)

@@ -5,14 +5,15 @@ from typing import Any
 import numpy as np
 import PIL.Image
 from matplotlib.axes import Axes
-from matplotlib.patches import FancyBboxPatch
 from matplotlib.patheffects import withStroke
 from scipy import ndimage
 
-from monai_dental.analysis.dentition import DOUBTFUL_BELOW, dental_chart
+from monai_dental.analysis.chart import visit_chart
+from monai_dental.analysis.dentition import DOUBTFUL_BELOW, dental_chart, doubts_about
 from monai_dental.anatomy.results import TeethResult
-from monai_dental.anatomy.teeth import MASK_VALUES, PER_SIDE, TOOTH_NAMES, Jaw, tooth_colour
-from monai_dental.reports.page import ALERT, BOTTOM, INK, MARGIN, MUTED, RULE, TOP, WIDTH, Page
+from monai_dental.anatomy.teeth import MASK_VALUES, TOOTH_NAMES, Jaw, Jaws, tooth_colour
+from monai_dental.reports.chart import draw_row, incisor_lines
+from monai_dental.reports.page import ALERT, BOTTOM, INK, MARGIN, MUTED, TOP, WIDTH, Page
 
 _LEFT = 190.0
 _OUTLINE = [withStroke(linewidth=2.2, foreground="black")]
@@ -20,14 +21,20 @@ _OUTLINE = [withStroke(linewidth=2.2, foreground="black")]
 
 def teeth_page(result: TeethResult, name: str, pixels: np.ndarray | None) -> Page:
     assumed = "Taken in a mirror, as stated" if result.mirrored else "Assumed not taken in a mirror"
-    facts = [f"{result.jaw.capitalize()} jaw", f"{len(result.teeth)} teeth seen", assumed]
-    page = Page("Tooth numbering (FDI)", name, facts, result.patient, [result.model])
+    view = result.view.title_words if result.jaw is Jaws.BOTH else f"{result.jaw.capitalize()} jaw"
+    dentition = f"{result.dentition.capitalize()} dentition" if result.dentition else "Dentition not known"
+    facts = [view, dentition, f"{len(result.teeth)} teeth seen", assumed]
+    page = Page(f"Tooth numbering ({result.notation.label})", name, facts, result.patient, [result.model])
     limits = (
         "R and L are the patient's. A mirror swaps them and cannot be seen in an image.",
-        "All teeth get permanent numbers: deciduous teeth are not told apart.",
-        "A tooth that was not seen may be missing, unerupted, hidden or out of the picture.",
+        *["All teeth have permanent numbers, but some may be deciduous."] * (result.dentition is None),
+        "A tooth that was not seen may be missing, unerupted, hidden or out of the picture. A struck one leaves a gap.",
     )
-    notes = [*((warning, ALERT) for warning in result.warnings), *((limit, MUTED) for limit in limits)]
+    rewritten = dict(zip(doubts_about(result.teeth), doubts_about(result.teeth, result.notation), strict=True))
+    notes = [
+        *((rewritten.get(warning, warning), ALERT) for warning in result.warnings),
+        *((limit, MUTED) for limit in limits),
+    ]
     page.notes(_LEFT, WIDTH - MARGIN - _LEFT, BOTTOM, notes)
     _draw_overlay(page.panel(MARGIN, TOP, _LEFT - MARGIN - 6, BOTTOM - TOP), result, pixels)
     _draw_chart(page, result)
@@ -66,34 +73,40 @@ def _draw_overlay(axes: Axes, result: TeethResult, pixels: np.ndarray | None) ->
         "weight": "bold",
         "path_effects": _OUTLINE,
     }
+    letters = 8 if result.jaw is Jaws.BOTH else 10
     for tooth in result.teeth:
         x, y = tooth.centroid
-        axes.text(x, y, f"{tooth.fdi}{'?' * (tooth.confidence < DOUBTFUL_BELOW)}", size=10, **style)
-    # Upright and unmirrored, the patient's right is on the image's right in an upper jaw, and on its left in a lower.
+        axes.text(
+            x, y, result.notation.of(tooth.fdi) + "?" * (tooth.confidence < DOUBTFUL_BELOW), size=letters, **style
+        )
+    # Upright and unmirrored, the patient's right is on the image's right in an upper jaw, and else on its left.
     side = (1 if result.jaw is Jaw.UPPER else -1) * (-1 if result.mirrored else 1) * 1j**-result.quarter_turns
     for letter, offset in (("R", 0.465 * side), ("L", -0.465 * side)):
         axes.text(0.5 + offset.real, 0.5 - offset.imag, letter, size=17, transform=axes.transAxes, **style)
 
 
 def _draw_chart(page: Page, result: TeethResult) -> None:
-    chart = dental_chart(result)
-    right, step = WIDTH - MARGIN, (WIDTH - MARGIN - _LEFT) / len(chart)
+    right, y, notation = WIDTH - MARGIN, TOP + 10, result.notation
     page.text(_LEFT, TOP + 2, "Patient's right", 7, color=MUTED)
     page.text(right, TOP + 2, "Patient's left", 7, color=MUTED, ha="right")
-    page.canvas.plot([_LEFT + PER_SIDE * step] * 2, [TOP + 3, TOP + 17], color=MUTED, linewidth=0.6)
+    rows = visit_chart([result]).values()
+    page.canvas.plot([(_LEFT + right) / 2] * 2, [TOP + 3, TOP + 8 + 9 * len(rows)], color=MUTED, linewidth=0.6)
+    for row in rows:
+        draw_row(page, _LEFT, right, y, row, notation)
+        y += 9
+    for line in incisor_lines(result):
+        page.text(_LEFT, y + 1, line, 7.5)
+        y += 4.5
     for x, heading, align in ((_LEFT, "Tooth", "left"), (right, "Confidence", "right")):
-        page.text(x, TOP + 23, heading, 7, color=MUTED, ha=align)
-    for index, (fdi, tooth) in enumerate(chart.items()):
-        style = (
-            {"facecolor": (*tooth_colour(fdi), 0.45), "edgecolor": INK} if tooth else {"fill": False, "edgecolor": RULE}
-        )
-        box = (_LEFT + index * step + 1.4, TOP + 6.5)
-        page.canvas.add_patch(FancyBboxPatch(box, step - 2.8, 7, "round,pad=0.9", linewidth=0.6, **style))
+        page.text(x, y + 4, heading, 7, color=MUTED, ha=align)
+    # An arch lists all its places, and a bite only the teeth that show.
+    listed = [] if result.jaw is Jaws.BOTH else [each for row in dental_chart(result).values() for each in row]
+    listed += [(each.fdi, each) for each in result.teeth if (each.fdi, each) not in listed]
+    step = min(6, (TOP + 136 - y - 9) / max(len(listed), 1))
+    for index, (fdi, tooth) in enumerate(listed):
+        at, size = y + 7 + step * (index + 0.5), min(8.5, 2 * step)
         colour = MUTED if tooth is None else ALERT if tooth.confidence < DOUBTFUL_BELOW else INK
-        page.text(_LEFT + (index + 0.5) * step, TOP + 10, str(fdi), 7, ha="center", color=colour)
-
-        y = TOP + 29 + 6 * index
-        page.rule(_LEFT, right, y - 3)
-        page.text(_LEFT, y, str(fdi), 8.5, weight="bold", color=colour)
-        page.text(_LEFT + 9, y, TOOTH_NAMES[fdi], 8.5, color=colour)
-        page.text(right, y, f"{100 * tooth.confidence:.0f} %" if tooth else "not seen", 8.5, ha="right", color=colour)
+        page.rule(_LEFT, right, at - step / 2)
+        page.text(_LEFT, at, notation.of(fdi), size, weight="bold", color=colour)
+        page.text(_LEFT + 10, at, TOOTH_NAMES[fdi], size, color=colour)
+        page.text(right, at, f"{100 * tooth.confidence:.0f} %" if tooth else "not seen", size, ha="right", color=colour)

@@ -18,10 +18,12 @@ from monai_dental.tasks.task import Row
 
 SUMMARY = re.compile(r"summary(\.new\d*)?\.csv")
 _LAST = ("patient", "date", "corrected")
+#: The columns that 0.1.0 lacks, which follow its own.
+_ADDED = (*_LAST, "view", "dentition", "midline_shift", "overbite_share")
 
 
 def summary_rows(name: str, result: Result) -> list[Row]:
-    """One row for a cephalogram; one row a tooth for an occlusal image."""
+    """One row for a cephalogram; one row a tooth for a photo."""
     patient = result.patient or Patient()
     last = dict(zip(_LAST, (patient.name or patient.id, patient.date, result.corrected), strict=True))
     rows = task_of(result).summary_rows(result)
@@ -30,7 +32,7 @@ def summary_rows(name: str, result: Result) -> list[Row]:
 
 def write_summary(rows: Sequence[Row], path: Path) -> None:
     """Write the rows with the columns that any of them has: measurements in their table's order, then the rest."""
-    order = {heading: index for index, heading in enumerate([*HEADINGS.values(), "doubtful", "warnings", *_LAST])}
+    order = {heading: index for index, heading in enumerate([*HEADINGS.values(), "doubtful", "warnings", *_ADDED])}
     header = sorted(dict.fromkeys(key for row in rows for key in row), key=lambda key: order.get(key, -1))
     write_table(header, rows, path)
 
@@ -45,7 +47,7 @@ def _unedited(stem: Path) -> Iterator[Path]:
         return
 
     table = csv.DictReader(path.read_text("utf-8-sig", "replace").splitlines())
-    rows, unread = list(table), {"file", *_LAST} - set(_LAST).intersection(table.fieldnames or ())  # 0.1.0 lacks them.
+    rows, unread = list(table), {"file", *_ADDED} - set(_ADDED).intersection(table.fieldnames or ())
 
     def cells(row: dict) -> frozenset:
         return frozenset(

@@ -1,4 +1,4 @@
-"""Numbered teeth in occlusal images."""
+"""Numbered teeth in intraoral photos."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
@@ -12,7 +12,7 @@ from pydicom import Dataset
 
 from monai_dental.anatomy.images import ImageInfo
 from monai_dental.anatomy.results import TeethResult
-from monai_dental.anatomy.teeth import TOOTH_NAMES, Jaw
+from monai_dental.anatomy.teeth import TOOTH_NAMES, Dentition, Jaw, PhotoView
 from monai_dental.errors import InputError
 from monai_dental.io.images.nifti import write_nifti
 from monai_dental.io.images.nrrd import write_segmentation
@@ -25,13 +25,13 @@ from monai_dental.reports.teeth import teeth_page
 from monai_dental.tasks import TaskName
 from monai_dental.tasks.task import Row, Task
 
-#: Slicer imports the values 1 to N only. All teeth are always listed, so that a new result clears the other jaw's.
+#: Slicer imports the values 1 to N only. All teeth are always listed, so that a new result clears the last one's.
 TOOTH_VALUES = {str(fdi): value for value, fdi in enumerate(TOOTH_NAMES, 1)}
 
 
 class Teeth(Task):
     name = TaskName.TEETH
-    images, finds = "Occlusal images", "Teeth by FDI number (TeethSEG)"
+    images, finds = "Intraoral photos", "Teeth by FDI number (TeethSEG)"
     bundles = ("teeth_segmentation",)
     own_options: ClassVar = {"train": (), "serve": ("mirrored", "sam")}
     mixes_data, validates_last = True, False
@@ -63,12 +63,15 @@ class Teeth(Task):
 
     def summary_rows(self, result: TeethResult) -> list[Row]:
         row: Row = {"jaw": result.jaw.value, "mirrored": result.mirrored}
+        further = {key: getattr(result, key) for key in ("view", "dentition", "midline_shift")}
+        further["overbite_share"] = result.overbite  # A film's overbite is in mm.
         return [
             row
             | {"fdi": tooth.fdi, "name": tooth.name, "area_px": tooth.area_px, "confidence": tooth.confidence}
             | {"centroid_x": tooth.centroid[0], "centroid_y": tooth.centroid[1]}
+            | further
             for tooth in result.teeth
-        ] or [row]
+        ] or [row | further]
 
     def marks(self, result: TeethResult) -> dict[object, tuple[float, float]]:
         return {each.fdi: each.centroid for each in result.teeth}
@@ -118,7 +121,12 @@ class Teeth(Task):
         return TOOTH_VALUES
 
     def infer_config(self, served: object) -> dict[str, Any]:
-        return {"jaw": ["auto", *Jaw], "mirrored": served}
+        return {
+            "jaw": ["auto", *Jaw],
+            "mirrored": served,
+            "view": ["auto", *PhotoView],
+            "dentition": ["auto", *Dentition],
+        }
 
 
 def _segmentations() -> Any:

@@ -1,4 +1,4 @@
-"""Scoring teeth: mIoU, the share numbered correctly, and the jaw."""
+"""Scoring teeth: mIoU, the share numbered correctly, the jaw and the view."""
 
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from monai_dental.anatomy.arch import orient_arch, tooth_centres
-from monai_dental.anatomy.teeth import POSITIONS, jaw_of
+from monai_dental.anatomy.arch import orient_arch, photo_view, tooth_centres
+from monai_dental.anatomy.teeth import POSITIONS, PhotoView
 from monai_dental.data.cases import Case
 from monai_dental.data.tooth_cases import tooth_cases
 from monai_dental.errors import InputError, RefusedError
@@ -32,14 +32,19 @@ class TeethScoring(Scoring):
             picture = read_image(case["image"])
             truth = read_tooth_label(Path(case["label"]), Path(case["image"]).name, picture.info)
             result = model.predict(picture, mirrored=mirrored)
-            mask, jaw, failure = result.mask, result.jaw, None
+            mask, found, failure = result.mask, result.view, None
         except RefusedError as error:  # It counts as empty, which is right if the label is empty too.
-            mask, jaw, failure = np.zeros_like(truth), None, error if truth.any() else None
+            mask, found, failure = np.zeros_like(truth), None, error if truth.any() else None
         except InputError as error:
             return None, error
         counts = ToothIoUMetric()(torch.tensor(mask)[None, None], torch.tensor(truth)[None, None])
-        jaw_correct = float(jaw is jaw_of(truth.max())) if truth.any() else np.nan
-        return {"counts": np.asarray(counts[0]), "jaw": jaw_correct}, failure
+        view = photo_view(truth)
+        jaw_correct = float(found is not None and found.jaw is view.jaw) if view else np.nan
+        return {
+            "counts": np.asarray(counts[0]),
+            "jaw": jaw_correct,
+            "view": float(found is view) if view else np.nan,
+        }, failure
 
     def figures(self, model: Any, scores: Scores) -> tuple[Figures, dict[str, Table]]:
         counts = scores["counts"]
@@ -47,6 +52,7 @@ class TeethScoring(Scoring):
             self.metric: (counts, mean_iou),
             "numbered_correctly": (counts, numbered_correctly),
             "jaw_correct": (scores["jaw"], torch.nanmean),
+            "view_correct": (scores["view"], torch.nanmean),
         }
         ious = zip(POSITIONS, position_ious(counts).tolist(), strict=True)
         return figures, {"tooth": {f"T{position}": {"iou": iou} for position, iou in ious}}
@@ -56,7 +62,11 @@ class TeethScoring(Scoring):
         metric, refused = ToothIoUMetric(), 0
         for case in cases:
             truth = read_mask(Path(case["label"]))
-            result = model.predict(case["image"], mirrored=orient_arch(tooth_centres(truth))[0], force=True)
+            mirrored = orient_arch(tooth_centres(truth))[0]
+            view = (
+                PhotoView.FRONTAL if mirrored and model.five_views and photo_view(truth) is PhotoView.FRONTAL else None
+            )
+            result = model.predict(case["image"], mirrored=mirrored, view=view, force=True)
             refused += result.refusal is not None
             metric(torch.tensor(result.mask)[None, None], torch.tensor(truth)[None, None])
         return Performance(1 - float(np.nan_to_num(float(metric.aggregate()))), refused)

@@ -6,9 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from monai_dental import InputError
-from monai_dental.anatomy.arch import fit_arch, orient_arch, tooth_centres
+from monai_dental.anatomy.arch import fit_arch, orient_arch, photo_view, tooth_centres
 from monai_dental.anatomy.images import ImageInfo
 from monai_dental.anatomy.landmarks import LANDMARK_NAMES, LANDMARK_SETS, landmark_ids
+from monai_dental.anatomy.notation import Notation
 from monai_dental.anatomy.patients import Patient
 from monai_dental.anatomy.teeth import (
     ARCH_ORDER,
@@ -16,12 +17,13 @@ from monai_dental.anatomy.teeth import (
     DENTITION,
     TOOTH_NAMES,
     Jaw,
-    contralateral,
     fdi_of,
     jaw_of,
+    other_side,
+    place_of,
     position_of,
 )
-from tests.generated import toy_mask
+from tests.generated import toy_bite, toy_mask
 
 
 @pytest.mark.parametrize(
@@ -64,8 +66,9 @@ def test_an_age_counts_whole_months(date, age):
 def test_positions_follow_the_papers_order():
     assert [fdi_of(position, Jaw.UPPER) for position in (1, 8, 9, 16)] == [11, 18, 21, 28]
     assert [fdi_of(position, Jaw.LOWER) for position in (1, 8, 9, 16)] == [31, 38, 41, 48]
-    assert all(fdi_of(position_of(fdi), jaw_of(fdi)) == fdi for fdi in TOOTH_NAMES)
-    assert (contralateral(1), contralateral(16)) == (9, 8)
+    assert all(fdi_of(position_of(fdi), jaw_of(fdi)) == place_of(fdi) for fdi in TOOTH_NAMES)
+    assert [position_of(fdi, bite=True) for fdi in (21, 38, 55, 41)] == [1, 8, 13, 9]
+    assert [other_side(fdi) for fdi in (11, 48, 65, 73)] == [21, 38, 55, 83]
     assert TOOTH_NAMES[36] == "Lower left first molar"
 
 
@@ -94,7 +97,7 @@ def test_an_impossible_spacing_is_an_error(spacing):
 
 
 def test_the_dentition_has_both_sets_of_teeth():
-    assert (len(DENTITION), len(TOOTH_NAMES)) == (52, 32)
+    assert (len(DENTITION), len(TOOTH_NAMES)) == (52, 52)
     assert astuple(DENTITION[55]) == (5, "upper", "right", "molar", 5, "Upper right deciduous second molar", 15)
     assert [jaw_of(fdi) for fdi in (55, 65, 71, 85)] == ["upper", "upper", "lower", "lower"]
     for fdi, tooth in DENTITION.items():
@@ -104,3 +107,21 @@ def test_the_dentition_has_both_sets_of_teeth():
             successor.side,
             position_of(tooth.successor or fdi),
         )
+
+
+@given(st.integers(0, 3), st.booleans(), st.integers(-7, -1), st.integers(1, 7), st.integers(-9, 9))
+def test_a_labelled_bite_is_brought_upright(turns, mirror, first, last, shift):
+    mask = np.rot90(toy_bite(shift, teeth=range(first, last), deciduous=(4, 5)), turns)
+    assert orient_arch(tooth_centres(np.fliplr(mask) if mirror else mask)) == (mirror, turns)
+
+
+def test_a_mask_tells_its_view():
+    masks = toy_mask(), toy_mask(Jaw.LOWER), toy_bite(), toy_bite(teeth=range(-6, 2)), toy_bite(teeth=range(6))
+    assert [photo_view(mask) for mask in (*masks, 0 * masks[0])] == ["upper", "lower", "frontal", "right", "left", None]
+
+
+def test_the_notations():
+    teeth = (18, 11, 21, 28, 38, 31, 41, 48, 55, 61, 65, 75, 81, 85)
+    assert Notation.UNIVERSAL.listed(teeth) == "1, 8, 9, 16, 17, 24, 25, 32, A, F, J, K, P, T"
+    assert Notation.PALMER.listed((16, 21, 38, 44, 55, 71)) == "UR6, UL1, LL8, LR4, URE, LLA"
+    assert {len({notation.of(fdi) for fdi in DENTITION}) for notation in Notation} == {52}

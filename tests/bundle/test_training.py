@@ -8,7 +8,7 @@ import pytest
 import torch
 from monai.transforms import LoadImaged
 
-from monai_dental import CephModel, InputError, TeethModel, train
+from monai_dental import CephModel, InputError, TeethModel, evaluate, train
 from monai_dental.anatomy.teeth import POSITIONS, Jaw, fdi_of
 from monai_dental.data import tooth_cases
 from monai_dental.handlers import EpochSeeder
@@ -149,7 +149,9 @@ def test_a_tiny_teeth_model_learns(preset, changes, command, tmp_path):
     assert command("render", tmp_path / "scans", "-o", tmp_path / "data", *views)[0] == 0
     settings = TEETH | changes | {"epochs": 5 if preset else 2, "samples_per_epoch": 600}
     metrics = train("teeth", tmp_path / "data", tmp_path / "bundle", preset=preset, settings=settings)
-    assert 0 <= metrics["val_miou"] <= 1
+    scored = evaluate(TeethModel(tmp_path / "bundle", "cpu"), tmp_path / "data").summary["miou"].value
+    assert metrics["val_miou"] == pytest.approx(scored, abs=0.03)
+    assert metrics["val_miou"] > 0.02
 
     # So short a run does not always learn which way is up, so the network is scored on upright crops.
     model, metric = TeethModel(tmp_path / "bundle", "cpu"), ToothIoUMetric()

@@ -18,7 +18,7 @@ from monai_dental.io.files import file_digest
 from monai_dental.io.results.result_json import write_result
 from monai_dental.io.teeth.masks import read_mask, write_mask
 from monai_dental.label.store.labels import FINAL, RESULT, LabelStore
-from tests.generated import FULL_HEAD, head, toy_mask
+from tests.generated import FULL_HEAD, head, teeth_result, toy_bite, toy_mask
 from tests.needs import pdf_text
 
 MANIFEST = "file,patient,birth_date,sex,spacing\n2025-03-01/film,Ana Silva,2012-01-15,F,0.2\nsmall,,,,0.4\n"
@@ -132,5 +132,11 @@ def test_undated_visits_are_not_put_in_an_order():
 @pytest.mark.parametrize("corrected", [False, True])
 def test_photos_that_disagree_are_flagged_and_a_correction_decides(corrected):
     case = build_case([photo("2026-01-01"), photo("2026-01-01", missing=[4], corrected=corrected)])
-    assert case.visits[0].chart[Jaw.UPPER][14] is not corrected
-    assert case.warnings == ["The upper photos of visit 1 disagree on 14."]
+    assert case.visits[0].chart[Jaw.UPPER][4].state == ("missing" if corrected else "seen")
+    assert case.warnings == ["The photos of visit 1 disagree on 14 (FDI)."] * (not corrected)
+
+
+def test_a_tooth_that_a_later_view_cannot_show_is_not_taken_for_lost():
+    later = teeth_result(toy_bite(teeth=range(-4, 4), deciduous=[3], missing=[22]), patient=Patient(date="2026-01-01"))
+    (change,) = build_case([photo("2024-01-01"), ("", later)]).changes
+    assert (change.newly_seen, change.no_longer_seen) == ([53, 63], [13, 22, 23])

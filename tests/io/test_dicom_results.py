@@ -118,7 +118,8 @@ def test_two_segments_are_not_merged_into_one_tooth(written):
 
 
 def test_each_tooth_has_a_code_of_its_own():
-    assert len({tooth_code(fdi).value for fdi in TOOTH_NAMES}) == 32
+    assert len({tooth_code(fdi).value for fdi in TOOTH_NAMES}) == 52
+    assert tooth_code(54).meaning == "Deciduous maxillary right first molar tooth"
     assert tooth_code(35).meaning == "Mandibular left second premolar tooth"
 
 

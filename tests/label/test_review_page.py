@@ -337,7 +337,7 @@ def test_a_photo_is_renumbered_and_painted(page, server, tmp_path):
     assert set(zip(second[second != painted], painted[second != painted], strict=True)) == {(0, 25), (26, 0)}
     keys(page, "Control+z Control+z")
     page.get_by_label("Taken in a mirror").check()
-    page.get_by_label("Jaw").select_option("lower")
+    page.get_by_role("combobox", name="View").select_option("lower")
     assert np.array_equal(label(), np.select([second > 20, second > 0], [second + 10, second + 30]))
     result = read_result(server.labels("teeth", "Tom/photo")[-1].folder / "label.json")
     assert (result.jaw, result.mirrored, result.corrected, len(result.teeth)) == ("lower", True, True, 15)

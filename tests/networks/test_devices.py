@@ -19,6 +19,9 @@ def test_landmarks(device, options):
 
 @pytest.mark.parametrize("device", DEVICES)
 def test_teeth(device):
-    network = TeethSEG(TimmEncoder("test_resnet", [1, 2, 3]), 16, 16, 2, 1, 2, 1, skip_width=8).to(device)
+    network = TeethSEG(TimmEncoder("test_resnet", [1, 2, 3]), 16, 16, 2, 1, 2, 1, skip_width=8, five_views=True).to(
+        device
+    )
     image = torch.rand(2, 3, 64, 64, device=device)
-    assert TeethSEGLoss(dice_weight=1)(network(image), image).device.type == device
+    targets = torch.zeros(2, 5, 64, 64, device=device)
+    assert TeethSEGLoss(dice_weight=1)(network(image), targets).device.type == device

@@ -4,12 +4,15 @@ import torch
 from monai.bundle import ConfigParser
 from torch.nn import functional as F
 
+from monai_dental.anatomy.teeth import DENTITION
 from monai_dental.bundle.locate import find_bundle
 from monai_dental.losses import TeethSEGLoss
 from monai_dental.networks import OpenClipEncoder, TeethSEG, TimmEncoder
 from monai_dental.networks.blocks.class_tokens import APKLayer, MaskedFusion
 from monai_dental.networks.blocks.gating import Gating
 from monai_dental.networks.blocks.upscalers import LinearUpscaler, NaiveUpscaler
+from monai_dental.transforms import ArchTargetsd
+from tests.generated import toy_bite
 
 TINY_CLIP = {"image_size": 56, "patch_size": 14, "width": 32, "head_width": 16, "layers": 2}
 
@@ -120,3 +123,50 @@ def test_the_paper_preset_runs_at_full_size_with_random_weights():
         logits = network(torch.randn(1, 3, 336, 336))
     assert logits.shape == (1, 23, 336, 336)
     assert logits.isfinite().all()
+
+
+def small(**options):
+    return TeethSEG(TimmEncoder("test_resnet", [1, 2, 3]), 32, 32, 2, 1, 2, 1, **options).eval()
+
+
+def test_five_views_only_add_channels_and_weights_load_either_way():
+    plain, whole, images = small(), small(five_views=True), torch.rand(1, 3, 64, 64)
+    plain.load_state_dict(whole.state_dict())
+    assert torch.allclose(plain(images), whole(images)[:, :23], atol=1e-6)
+    assert torch.allclose(TeethSEG.class_logits(plain(images)), TeethSEG.class_logits(whole(images)), atol=1e-6)
+    whole.load_state_dict(small().state_dict())
+    rows, bites = whole(images)[0, 23:, 0, 0].split(4)
+    assert (rows.softmax(0)[2:].sum() < 0.2, bites.softmax(0)[2] > 0.6) == (True, True)
+
+
+def test_among_52_teeth_one_also_sees_its_opponents_and_its_predecessor():
+    sees = small(five_views=True).dentition.apk.sees[list(DENTITION).index(15)]
+    assert {fdi for fdi, seen in zip(DENTITION, sees, strict=True) if seen} == {
+        14,
+        15,
+        16,
+        25,
+        44,
+        45,
+        46,
+        54,
+        55,
+        65,
+        84,
+        85,
+    }
+
+
+def test_the_rows_of_a_bite_are_learned():
+    torch.manual_seed(0)
+    mask = torch.tensor(toy_bite(deciduous=[4, 5]))[None, :96:2, 22:278:2]
+    targets, image = ArchTargetsd(five_views=True)({"label": mask})["label"][None], (mask / 50).expand(2, 3, -1, -1)
+    network = small(five_views=True).train()
+    optimizer = torch.optim.Adam(network.parameters(), 0.01)
+    for _ in range(40):
+        optimizer.zero_grad()
+        TeethSEGLoss()(network(image), targets.expand(2, -1, -1, -1)).backward()
+        optimizer.step()
+    logits, rows = network(image)[0], targets[0, 3, ::2, ::2]
+    assert (logits[23:27].argmax(0) + 1 == rows)[rows > 0].float().mean() > 0.85
+    assert logits[27:, 0, 0].argmax() == 0

@@ -10,20 +10,24 @@ from hypothesis import strategies as st
 from scipy import ndimage
 from scipy.spatial.transform import Rotation
 
-from monai_dental.anatomy.arch import orient_arch, tooth_centres
-from monai_dental.anatomy.teeth import Jaw
+from monai_dental.anatomy.arch import orient_arch, photo_view, tooth_centres
+from monai_dental.anatomy.teeth import Jaw, PhotoView
 from monai_dental.io.files import find_files
 from monai_dental.io.teeth.masks import write_mask
 from monai_dental.io.teeth.scans import read_scan
+from monai_dental.rendering.bite import Occlusion, bite
 from monai_dental.rendering.braces import with_braces
 from monai_dental.rendering.camera import Camera, look
 from monai_dental.rendering.cast import Cast
+from monai_dental.rendering.children import childs
 from monai_dental.rendering.crowding import closed
-from monai_dental.rendering.views import RenderOptions, render_view
+from monai_dental.rendering.trimming import trimmed
+from monai_dental.rendering.views import RenderOptions, render_bite, render_view
 from tests.generated import toy_mask, toy_scan, write_teeth3ds
 
 SCAN = toy_scan()[0]
 CAST = Cast.posed(SCAN)
+LOWER = Cast.posed(toy_scan(Jaw.LOWER)[0])
 
 
 @given(st.integers(0, 999))
@@ -122,3 +126,50 @@ def test_the_command_repeats_itself_splits_by_patient_and_names_bad_scans(comman
     datalist = json.loads((tmp_path / "one" / "datalist.json").read_text())
     assert {entry["image"][7] for entry in datalist["validation"]} == {"a", "d"}
     assert len(datalist["training"]) == 8
+
+
+@given(st.floats(-3, 9), st.floats(-3, 7), st.floats(-3, 3))
+def test_a_bite_has_the_overjet_overbite_and_shift_asked_for(overjet, overbite, shift):
+    def lower_incisors(occlusion):
+        both = bite(CAST, LOWER, occlusion)
+        return np.vstack([both.crown(31), both.crown(41)]).mean(0) - np.vstack([both.crown(11), both.crown(21)]).mean(0)
+
+    moved = lower_incisors(Occlusion(overjet, overbite, shift)) - lower_incisors(Occlusion(0, 0, 0))
+    assert moved == pytest.approx((shift, -overjet, -overbite), abs=0.1)
+
+
+@pytest.fixture(scope="module")
+def casts(shared):
+    return [Cast.posed(read_scan(shared / "iosseg" / "train" / f"007_{jaw}.ply")) for jaw in "UL"]
+
+
+@pytest.mark.parametrize("view", ["frontal", "right", "left"])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_bite_is_drawn_upright_and_from_its_side(view, seed, casts):
+    options = RenderOptions(128, braces=0.5, children=0.5)
+    mask = render_bite(casts, PhotoView(view), options, np.random.default_rng(seed))[1]
+    assert (photo_view(mask), orient_arch(tooth_centres(mask))) == (view, (False, 0))
+
+
+def test_a_childs_arch_has_the_teeth_of_its_age():
+    young, older = (childs(CAST, age, np.random.default_rng(0)).teeth for age in (4, 9))
+    assert young == [*range(51, 56), *range(61, 66)]
+    assert older == [11, 12, 16, 21, 22, 26, 53, 54, 55, 63, 64, 65]
+    assert childs(CAST.without([14]), 5, np.random.default_rng(0)) is None
+
+
+@given(st.integers(0, 999))
+def test_trimming_changes_the_gum_and_hides_no_tooth(seed):
+    before, after = (look(each, Camera(64)) for each in (CAST, trimmed(CAST, np.random.default_rng(seed))))
+    assert np.array_equal(before.labels, after.labels)
+    assert not np.array_equal(before.hit, after.hit)
+
+
+def test_bites_are_rendered_by_patient_and_a_lone_jaw_is_named(command, tmp_path):
+    for name, jaw in (("a_U", Jaw.UPPER), ("a_L", Jaw.LOWER), ("b_U", Jaw.UPPER)):
+        write_teeth3ds(tmp_path / "scans" / f"{name}.obj", jaw)
+    options = ("--views", 2, "--size", 48, "--bite", "Frontal", "left")
+    status, _, errors = command("render", tmp_path / "scans", "-o", tmp_path / "out", *options)
+    assert (status, "b_U.obj: a bite takes" in errors) == (1, True)
+    entries = json.loads((tmp_path / "out" / "datalist.json").read_text())["training"]
+    assert [(each["patient"], each["jaw"]) for each in entries] == [("a", "both")] * 2

@@ -103,7 +103,7 @@ def test_r_marks_the_side_of_the_patients_right_teeth(jaw, mirrored, turns):
 
 
 def test_the_chart_runs_from_the_patients_right():
-    upper, lower = (dental_chart(teeth_result(jaw)) for jaw in Jaw)
+    upper, lower = (dict(dental_chart(teeth_result(jaw))[jaw]) for jaw in Jaw)
     assert [list(chart)[::5] for chart in (upper, lower)] == [[18, 13, 23, 28], [48, 43, 33, 38]]
     assert [fdi for fdi, tooth in upper.items() if tooth is None] == [18, 14, 28]
 

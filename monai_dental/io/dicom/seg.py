@@ -13,7 +13,7 @@ from pydicom.uid import ExplicitVRLittleEndian, RLELossless
 
 from monai_dental.anatomy.images import ImageInfo
 from monai_dental.anatomy.results import TeethResult
-from monai_dental.anatomy.teeth import TOOTH_NAMES, tooth_colour
+from monai_dental.anatomy.teeth import DENTITION, TOOTH_NAMES, tooth_colour
 from monai_dental.errors import InputError
 from monai_dental.io.dicom.source import EQUIPMENT, derived_uid
 from monai_dental.io.images.pixels import check_size
@@ -21,10 +21,11 @@ from monai_dental.io.teeth.labelmaps import paint_segments
 
 
 def tooth_code(fdi: int) -> Code:
-    """The tooth's SNOMED CT code, from DICOM's context group 4018."""
-    jaw, *words = TOOTH_NAMES[fdi].split()
+    """The tooth's SNOMED CT code, from DICOM's context group 4018 or, for a deciduous one, 4019."""
+    jaw, *words = TOOTH_NAMES[fdi].replace("deciduous ", "").split()
+    group = codes.cid4019 if DENTITION[fdi].deciduous else codes.cid4018
     start = f"{'maxillary' if jaw == 'Upper' else 'mandibular'} {words[0]} {words[1]}"
-    found = [code for code in codes.cid4018.concepts.values() if start in code.meaning.lower()]
+    found = [code for code in group.concepts.values() if start in code.meaning.lower()]
     (code,) = [code for code in found if len(found) == 1 or f" {words[-1]}" in code.meaning]
     return code
 

@@ -7,6 +7,7 @@ import numpy as np
 import PIL.Image
 import PIL.ImageOps
 import pillow_heif
+from PIL.ExifTags import Base
 from PIL.TiffImagePlugin import BITSPERSAMPLE, PHOTOMETRIC_INTERPRETATION, SAMPLEFORMAT
 
 from monai_dental.anatomy.images import Image
@@ -37,13 +38,14 @@ def read_raster(path: Path) -> Image:
 def pillow_image(file: PIL.Image.Image) -> Image:
     check_size(*file.size)
     tags = dict(getattr(file, "tag_v2", {}))
-    picture = PIL.ImageOps.exif_transpose(file)
+    # Each copy of a film takes as long as decoding it.
+    picture = PIL.ImageOps.exif_transpose(file) if file.getexif().get(Base.Orientation, 1) != 1 else file
     if picture.mode.startswith(("I", "F")) or (picture.mode == "L" and _SIGNED in tags.get(SAMPLEFORMAT, ())):
         return Image(_grey_levels(np.asarray(picture), tags))
     mode = "L" if picture.mode in ("1", "L", "LA") else "RGB"
     if picture.has_transparency_data:
         picture = PIL.Image.alpha_composite(PIL.Image.new("RGBA", picture.size, "black"), picture.convert("RGBA"))
-    return Image(np.array(picture.convert(mode)))
+    return Image(np.array(picture if picture.mode == mode else picture.convert(mode)))
 
 
 def _grey_levels(values: np.ndarray, tags: dict[int, Any]) -> np.ndarray:

@@ -59,8 +59,10 @@ class DentalReader(ImageReader):
 
 
 def channels_first(image: Image, channels: int | None) -> np.ndarray:
-    picture = PIL.Image.fromarray(image.pixels)
-    return np.atleast_3d(np.array(picture.convert({1: "L", 3: "RGB"}.get(channels or 0)))).transpose(2, 0, 1)
+    pixels = image.pixels
+    if channels not in (None, np.atleast_3d(pixels).shape[2]):
+        pixels = np.asarray(PIL.Image.fromarray(pixels).convert("L" if channels == 1 else "RGB"))
+    return np.atleast_3d(pixels.copy()).transpose(2, 0, 1)
 
 
 def image_meta(info: ImageInfo) -> dict[str, Any]:

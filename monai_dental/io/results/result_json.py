@@ -25,7 +25,7 @@ from monai_dental.anatomy.results import (
     Tooth,
     Unit,
 )
-from monai_dental.anatomy.teeth import Jaw
+from monai_dental.anatomy.teeth import Dentition, Jaw, Jaws, PhotoView
 from monai_dental.errors import InputError
 from monai_dental.io.files import reading, replacing
 
@@ -34,7 +34,9 @@ _OF_SEVERAL = re.compile(rb'"(superimpositions|visits)":')
 
 
 def result_content(result: Result) -> dict[str, Any]:
-    unsaved: dict[str, Any] = dict.fromkeys(result.__dataclass_fields__.keys() & {"mask", "image_path", "picture"})
+    unsaved: dict[str, Any] = dict.fromkeys(
+        result.__dataclass_fields__.keys() & {"mask", "image_path", "picture", "notation"}
+    )
     content = asdict(replace(result, **unsaved))
     return {"format_version": FORMAT_VERSION} | {key: value for key, value in content.items() if key not in unsaved}
 
@@ -84,7 +86,11 @@ def parse_result(content: dict[str, Any]) -> Result:
     common["corrected"] = content.get("corrected") is True
     if "teeth" in content:
         teeth = tuple(_build(Tooth, tooth) for tooth in content["teeth"])
-        view = Jaw(content["jaw"]), content["mirrored"], content["quarter_turns"]
+        jaw = Jaws.BOTH if content["jaw"] == Jaws.BOTH else Jaw(content["jaw"])
+        view = jaw, content["mirrored"], content["quarter_turns"]
+        common |= {name: content.get(name) for name in ("midline_shift", "overbite")}
+        kinds = {"view": PhotoView, "dentition": Dentition}
+        common |= {name: kind(content[name]) for name, kind in kinds.items() if content.get(name)}
         return TeethResult(image, _build(ModelInfo, content["model"]), *view, teeth, warnings, **common)
     landmarks = tuple(_landmark(each) for each in content["landmarks"] if (each["x"], each["y"]) != (None, None))
     common["corrected"] |= any(each.placed_by is Placer.PERSON for each in landmarks)

@@ -28,10 +28,10 @@ def paint_segments(layer: np.ndarray, names: Mapping[int, str], mask: np.ndarray
     """
     for value in np.unique(layer[layer != 0]).tolist():
         if value not in names:
-            raise InputError(f"the value {value:g} is neither a named segment nor the FDI number of a permanent tooth")
+            raise InputError(f"the value {value:g} is neither a named segment nor the FDI number of a tooth")
         if names[value].strip().casefold() not in _NOT_TEETH:
             if (fdi := fdi_named(names[value])) is None:
-                raise InputError(f"the segment {names[value]!r} is not named by the FDI number of a permanent tooth")
+                raise InputError(f"the segment {names[value]!r} is not named by the FDI number of a tooth")
             if fdi in painted:
                 raise InputError(f"two segments are named {fdi}; give each tooth a number of its own")
             painted.add(fdi)

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
+from monai_dental.anatomy.arch import is_bite
 from monai_dental.anatomy.images import ImageInfo
-from monai_dental.anatomy.teeth import jaw_of
+from monai_dental.anatomy.teeth import DENTITION
 from monai_dental.errors import InputError
 from monai_dental.io.files import reading
 from monai_dental.io.labelme import labelme_mask
@@ -39,5 +40,10 @@ def read_saved_mask(path: Path, image: ImageInfo) -> np.ndarray:
 def check_tooth_label(mask: np.ndarray, image_name: str, image: ImageInfo) -> None:
     if mask.shape != (image.height, image.width):
         raise InputError(f"it is {mask.shape[1]} x {mask.shape[0]}, but {image_name} is {image.width} x {image.height}")
-    if mask.any() and jaw_of(mask.max()) is not jaw_of(mask[mask > 0].min()):
-        raise InputError(f"{image_name} has teeth of both jaws; label only the arch seen from its biting side")
+    teeth = (np.bincount(mask.ravel())[1:].nonzero()[0] + 1).tolist()
+    places = {(tooth.jaw, tooth.side, tooth.order) for tooth in map(DENTITION.__getitem__, teeth)}
+    if is_bite(teeth) and len({place[1:] for place in places}) == len(places):
+        raise InputError(
+            f"{image_name} has teeth of both jaws, but no two that face each other, as a frontal or side view has; "
+            "in an occlusal view, label only the arch seen from its biting side"
+        )

@@ -17,7 +17,7 @@ def read_mask(path: Path) -> np.ndarray:
         if (channels != channels[..., :1]).any():
             raise InputError("the mask is in colour; its pixel values must be FDI numbers")
         if unknown := set(np.bincount(channels.ravel()).nonzero()[0].tolist()) - {0, *TOOTH_NAMES}:
-            raise InputError(f"the pixel value {min(unknown)} is not the FDI number of a permanent tooth")
+            raise InputError(f"the pixel value {min(unknown)} is not the FDI number of a tooth")
     return channels[..., 0].astype(np.uint8)
 
 

@@ -16,7 +16,7 @@ def fdi_in(label: object) -> int | None:
     """The tooth that a label names, as in ``11``, ``1.1`` or ``tooth_11``; None for a label with no number."""
     digits = "".join(re.findall(r"\d", str(label)))
     if digits and (len(digits) != 2 or int(digits) not in TOOTH_NAMES):
-        raise InputError(f"the label {label!r} is not the FDI number of a permanent tooth")
+        raise InputError(f"the label {label!r} is not the FDI number of a tooth")
     return int(digits) if digits else None
 
 

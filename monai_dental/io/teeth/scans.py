@@ -78,5 +78,5 @@ def _vertex_labels(mesh: trimesh.Trimesh, path: Path) -> np.ndarray:
     if len(labels) != len(mesh.vertices):
         raise InputError(f"it has {len(mesh.vertices)} vertices but {len(labels)} labels")
     if unknown := set(labels.tolist()) - {0, *TOOTH_NAMES}:
-        raise InputError(f"{min(unknown)} is not the FDI number of a permanent tooth")
+        raise InputError(f"{min(unknown)} is not the FDI number of a tooth")
     return np.sort(labels[mesh.faces], axis=1)[:, 1]  # The median of three is the majority, where there is one.

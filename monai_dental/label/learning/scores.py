@@ -21,7 +21,10 @@ _RETRY_SECONDS = 300
 
 @dataclass(frozen=True)
 class Score:
-    """``cause`` says why an image was refused or, where it has no ``uncertainty``, why it could not be read."""
+    """``cause`` says why an image was refused or, where it has no ``uncertainty``, why it could not be read.
+
+    ``jaw`` is a photo's view, under the name that stored scores have.
+    """
 
     model: str
     image: str
@@ -63,9 +66,11 @@ class Scores:
         entry, path = self._studies.entry(image_id), self._studies.file(image_id)
         return self._served.in_turn(lambda: self._predict(image_id, entry, path))
 
-    def proposal(self, image_id: str) -> Result:
-        """The model's result, without its picture if it is the one that scoring kept."""
-        entry, path = self._studies.entry(image_id), self._studies.file(image_id)
+    def proposal(self, image_id: str, **told: Any) -> Result:
+        """The model's result, without its picture if it is the one that scoring kept. With options, it is not kept."""
+        entry, path, version = self._studies.entry(image_id), self._studies.file(image_id), self._served.current
+        if told:
+            return self._served.in_turn(lambda: version.predict(path, **_told(version, entry) | told))
         return self._kept(image_id, entry) or self._served.in_turn(
             lambda: self._kept(image_id, entry) or self._predict(image_id, entry, path)
         )
@@ -109,7 +114,7 @@ class Scores:
             raise
         with suppress(OSError):  # Without it, opening the image runs the model again.
             self._keep(result, self._stem(image_id, key, entry))
-        jaw = result.jaw if isinstance(result, TeethResult) else None
+        jaw = result.view if isinstance(result, TeethResult) else None
         self._note(image_id, Score(key, entry.version, result.uncertainty, result.refusal, jaw))
         return result
 

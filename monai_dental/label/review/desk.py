@@ -11,6 +11,7 @@ from pathlib import Path
 from threading import Event, Lock, Thread
 from typing import Any
 
+from monai_dental.anatomy.teeth import PhotoView
 from monai_dental.errors import InputError
 from monai_dental.io.files import file_digest, replacing
 from monai_dental.io.images.files import image_stem, read_image
@@ -36,11 +37,11 @@ _EDITORS = {TaskName.CEPH: FilmEditor, TaskName.TEETH: PhotoEditor}
 _QUIET_SECONDS = 4
 
 
-def view_name(app: DentalApp, score: Score | None, jaw: str | None = None) -> str:
+def view_name(app: DentalApp, score: Score | None, view: str | None = None) -> str:
     """What an image shows, as far as a person or the model has said."""
     accepted = score if score and not score.cause else None
-    if jaw := jaw or (accepted.jaw if accepted else None):
-        return f"{jaw.capitalize()} arch"
+    if view := view or (accepted.jaw if accepted else None):
+        return PhotoView(view).title_words
     return "Photo" if app.options.task.name is TaskName.TEETH else "Lateral film" if accepted else "Film"
 
 
@@ -170,7 +171,7 @@ class Desk:
             "state": "saved" if label else state,
             "cause": None if label else cause,
             "uncertainty": score.uncertainty if score and not cause else None,
-            "view": "Image" if unreadable else view_name(app, score, said.get("jaw")),
+            "view": "Image" if unreadable else view_name(app, score, said.get("view") or said.get("jaw")),
             **{key: said.get(key) for key in ("name", "id", "date")},
         }
 

@@ -11,6 +11,7 @@ from typing import Any
 from zipfile import ZipFile
 
 from monai_dental.anatomy.images import Image
+from monai_dental.anatomy.notation import Notation
 from monai_dental.anatomy.results import Corrections, Landmark, ModelInfo, Result
 from monai_dental.errors import InputError
 from monai_dental.io.images.files import image_stem
@@ -50,6 +51,7 @@ class Edit:
     mask: Sequence[int] = ()
     confidence: dict[int, float] = field(default_factory=dict)
     quarter_turns: int = 0
+    notation: Notation = Notation.FDI
 
 
 class Editor(ABC):
@@ -76,10 +78,10 @@ class Editor(ABC):
     def _details(self, image_id: str, label: Submission | None) -> Details:
         return self.store.details(self.store.studies.entry(image_id), label, own_details(self.store.picture(image_id)))
 
-    def current(self, image_id: str, afresh: bool = False) -> Edit:
-        """An image's label or, without one or ``afresh``, the model's proposal."""
+    def current(self, image_id: str, afresh: bool = False, **told: Any) -> Edit:
+        """An image's label or, without one or ``afresh``, the model's proposal, given what it is ``told``."""
         entry, label = self.store.studies.entry(image_id), self.store.current(image_id).get(FINAL)
-        propose = partial(self.app.scores.proposal, image_id)
+        propose = partial(self.app.scores.proposal, image_id, **told)
         result = labelled_result(label, propose) if label and not afresh else propose()
         edit = Edit(entry.version, self._details(image_id, label), result.model, result.uncertainty, result.refusal)
         return self._editable(image_id, result, replace(edit, corrected=result.corrected))
@@ -124,10 +126,9 @@ class Editor(ABC):
         return {"revision": int(saved.folder.name), "saved": saved.record["time"]}
 
     def presented(self, image_id: str, edit: Edit, picture: Image | None = None) -> Result:
-        """With the chosen analysis alone."""
-        result = Presentation(analyses=[edit.details.analysis] if edit.details.analysis else ())(
-            self.result(image_id, edit)
-        )
+        """With the chosen analysis alone, and in the chosen notation."""
+        analyses = [edit.details.analysis] if edit.details.analysis else ()
+        result = Presentation(analyses=analyses, notation=edit.notation)(self.result(image_id, edit))
         return replace(result, picture=picture)
 
     def export(self, image_id: str, edit: Edit, format_: str, folder: Path) -> Path:

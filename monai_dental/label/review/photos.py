@@ -6,10 +6,21 @@ from typing import Any
 
 import numpy as np
 
-from monai_dental.analysis.dentition import DOUBTFUL_BELOW, dental_chart, list_teeth
+from monai_dental.analysis.dentition import DOUBTFUL_BELOW, doubts_about, list_teeth, with_teeth
 from monai_dental.anatomy.images import ImageInfo
-from monai_dental.anatomy.results import ModelInfo, TeethResult, forced_warning
-from monai_dental.anatomy.teeth import TOOTH_NAMES, Jaw, contralateral, fdi_of, jaw_of, position_of, tooth_colour
+from monai_dental.anatomy.notation import Notation
+from monai_dental.anatomy.results import TeethResult, forced_warning
+from monai_dental.anatomy.teeth import (
+    CHART_ROWS,
+    PREDECESSORS,
+    TOOTH_NAMES,
+    Jaw,
+    PhotoView,
+    other_jaw,
+    other_side,
+    place_of,
+    tooth_colour,
+)
 from monai_dental.errors import InputError
 from monai_dental.io.teeth.labels import check_tooth_label
 from monai_dental.label.review.editor import Edit, Editor
@@ -26,18 +37,20 @@ def from_runs(runs: Sequence[int], image: ImageInfo) -> np.ndarray:
     if len(runs) % 2 or sum(lengths) != shape[0] * shape[1] or min(lengths) < 0:
         raise InputError("the outlines are for an image of another size")
     if unknown := set(values) - {0, *TOOTH_NAMES}:
-        raise InputError(f"{min(unknown)} is not the FDI number of a permanent tooth")
+        raise InputError(f"{min(unknown)} is not the FDI number of a tooth")
     return np.repeat(np.array(values, np.uint8), lengths).reshape(shape)
 
 
 def _tooth(fdi: int) -> dict[str, Any]:
     """With the number that it gets when the mirror or the jaw is changed."""
-    position, jaw = position_of(fdi), jaw_of(fdi)
     return {
         "name": TOOTH_NAMES[fdi],
         "colour": [round(255 * part) for part in tooth_colour(fdi)],
-        "mirrored": fdi_of(contralateral(position), jaw),
-        "jaw": fdi_of(position, next(other for other in Jaw if other is not jaw)),
+        "mirrored": other_side(fdi),
+        "jaw": other_jaw(fdi),
+        "place": place_of(fdi),
+        "deciduous": PREDECESSORS.get(place_of(fdi)),
+        "written": {notation: notation.of(fdi) for notation in Notation},
     }
 
 
@@ -45,18 +58,20 @@ class PhotoEditor(Editor):
     def vocabulary(self) -> dict[str, Any]:
         return {
             "teeth": {fdi: _tooth(fdi) for fdi in TOOTH_NAMES},
-            "charts": {
-                jaw: list(dental_chart(TeethResult(ImageInfo(), ModelInfo("", ""), jaw, False, 0, ()))) for jaw in Jaw
-            },
+            "charts": CHART_ROWS,
+            "notations": [(notation, notation.label) for notation in Notation],
             "doubtful_below": DOUBTFUL_BELOW,
             "clicks": bool(self.app.clicks and self.app.clicks.installed),
         }
 
     def _editable(self, image_id: str, result: TeethResult, edit: Edit) -> Edit:
         assert result.mask is not None
+        jaw = result.jaw if isinstance(result.jaw, Jaw) else None
         return replace(
             edit,
-            details=replace(edit.details, jaw=result.jaw, mirrored=result.mirrored),
+            details=replace(
+                edit.details, jaw=jaw, mirrored=result.mirrored, view=result.view, dentition=result.dentition
+            ),
             mask=to_runs(result.mask),
             confidence={each.fdi: each.confidence for each in result.teeth if each.confidence < 1},
             quarter_turns=result.quarter_turns,
@@ -66,16 +81,16 @@ class PhotoEditor(Editor):
         image = edit.details.calibrated(self.store.file_info(image_id))
         check_tooth_label(mask := from_runs(edit.mask, image), "the image", image)
         teeth = list_teeth(mask, dict.fromkeys(TOOTH_NAMES, 1.0) | edit.confidence)
-        jaw = jaw_of(teeth[0].fdi) if teeth else edit.details.jaw or Jaw.UPPER
+        details, view = edit.details, edit.details.view or PhotoView(edit.details.jaw or Jaw.UPPER)
         refusal = edit.refusal if not teeth or any(each.fdi in edit.confidence for each in teeth) else None
-        warnings = [*forced_warning(refusal), *self.store.file_warnings(image_id)]
-        if doubtful := [str(each.fdi) for each in teeth if each.confidence < DOUBTFUL_BELOW]:
-            warnings.append(f"Check the number and outline of: {', '.join(doubtful)}.")
+        warnings = [*forced_warning(refusal), *self.store.file_warnings(image_id), *doubts_about(teeth)]
         if edit.model is None:
             raise InputError("a photo's result names its model")
-        result = TeethResult(image, edit.model, jaw, edit.details.mirrored, edit.quarter_turns % 4, teeth, mask=mask)
+        result = TeethResult(image, edit.model, view.jaw, details.mirrored, edit.quarter_turns % 4, (), view=view)
+        # Until a person has seen to the teeth, the dentition is as sure or unsure as it was.
+        result = result if edit.corrected else replace(result, teeth=teeth, dentition=details.dentition)
         return replace(
-            result,
+            with_teeth(result, mask, teeth),
             warnings=tuple(warnings),
             uncertainty=edit.uncertainty,
             refusal=refusal,

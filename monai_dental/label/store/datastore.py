@@ -26,7 +26,7 @@ from monai_dental.io.images.nrrd import write_nrrd
 from monai_dental.io.results.result_json import read_result, write_result
 from monai_dental.label.errors import ConflictError, NotFoundError
 from monai_dental.label.options import Options
-from monai_dental.label.store.details import Details
+from monai_dental.label.store.details import OF_A_PHOTO, Details
 from monai_dental.label.store.labels import FINAL, RESULT, LabelStore, Submission
 from monai_dental.label.store.studies import Entry, Studies
 from monai_dental.label.store.workspace import file_name, read_state, short_hash, write_state
@@ -125,8 +125,8 @@ class DentalDatastore(Datastore):
         original, earlier = self.studies.file(image_id, keep=True), self.current(image_id).get(FINAL)
         entry = self.studies.entry(image_id)
         last = earlier.record if earlier else {}
-        # The jaw and the mirror show in a mask's numbers, so they are not the last label's to say.
-        kept = {key: value for key, value in last.get("details", {}).items() if key not in ("jaw", "mirrored")}
+        # What shows in a mask's numbers is not the last label's to say.
+        kept = {key: value for key, value in last.get("details", {}).items() if key not in OF_A_PHOTO}
         carried = {"stated": {**last.get("stated", {}), **entry.stated}, "details": kept}
         record = {key: value for key, value in carried.items() if value} | dict(record)
         details = self.details(entry, Submission(Path(), record))

@@ -12,11 +12,13 @@ from monai_dental.analysis.norms import load_norms
 from monai_dental.anatomy.images import Image, ImageInfo, Spacing
 from monai_dental.anatomy.patients import Patient, Sex
 from monai_dental.anatomy.results import CephResult
-from monai_dental.anatomy.teeth import Jaw
+from monai_dental.anatomy.teeth import Dentition, Jaw, PhotoView
 from monai_dental.errors import InputError
 from monai_dental.io.manifest import Facts
 
 _LONGEST_TEXT = 200
+#: The fields that the teeth model can be told, and that show in a mask's numbers.
+OF_A_PHOTO = ("jaw", "mirrored", "view", "dentition")
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,8 @@ class Details:
     analysis: str | None = None
     jaw: Jaw | None = None
     mirrored: bool = False
+    view: PhotoView | None = None
+    dentition: Dentition | None = None
 
     def check(self) -> None:
         """Raise ``InputError`` for what a person cannot have meant."""
@@ -60,7 +64,14 @@ class Details:
 
     def updated(self, fields: Mapping[str, Any]) -> "Details":
         """With fields as JSON holds them."""
-        kinds: dict[str, Any] = {"sex": Sex, "jaw": Jaw, "spacing": tuple, "ruler": tuple}
+        kinds: dict[str, Any] = {
+            "sex": Sex,
+            "jaw": Jaw,
+            "view": PhotoView,
+            "dentition": Dentition,
+            "spacing": tuple,
+            "ruler": tuple,
+        }
         typed = {key: kinds[key](value) if value and key in kinds else value for key, value in fields.items()}
         return replace(self, **{key: value for key, value in typed.items() if key in self.__dataclass_fields__})
 

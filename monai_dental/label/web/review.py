@@ -9,11 +9,13 @@ from fastapi import APIRouter, Query, Response, UploadFile
 
 from monai_dental.analysis.comparison import compare
 from monai_dental.anatomy.results import CephResult
+from monai_dental.anatomy.teeth import Dentition, PhotoView
 from monai_dental.label.errors import NotFoundError
 from monai_dental.label.learning.trainer import FEWEST_LABELS
 from monai_dental.label.review.editor import DRAWING, Edit, content
 from monai_dental.label.review.films import FilmEditor
 from monai_dental.label.review.photos import PhotoEditor
+from monai_dental.label.review.visit import visit_content
 from monai_dental.label.store.glances import as_jpeg
 from monai_dental.label.web.apps import App, TheDesk
 from monai_dental.label.web.responses import EscapedJSON, download
@@ -64,8 +66,27 @@ def open_image(desk: TheDesk, app: App, image: str, kind: str | None = None) -> 
 
 
 @router.post("/proposal")
-def proposal(desk: TheDesk, app: App, image: str) -> Response:
-    return EscapedJSON(content(desk.editor(app).current(image, afresh=True)))
+def proposal(
+    desk: TheDesk,
+    app: App,
+    image: str,
+    view: PhotoView | None = None,
+    dentition: Dentition | None = None,
+    mirrored: bool = False,
+) -> Response:
+    editor = desk.editor(app)
+    told = (
+        {"view": view, "dentition": dentition, "mirrored": mirrored} if view and isinstance(editor, PhotoEditor) else {}
+    )
+    return EscapedJSON(content(editor.current(image, afresh=True, **told)))
+
+
+@router.post("/visit")
+def visit(desk: TheDesk, app: App, image: str, edit: Edit) -> Response:
+    if not isinstance(editor := desk.editor(app), PhotoEditor):
+        raise NotFoundError("only photos make a chart")
+    rows = [row for row in desk.rows() if row["task"] == app.options.task.name]
+    return EscapedJSON(visit_content(editor, rows, image, edit))
 
 
 @router.post("/preview")

@@ -1,10 +1,12 @@
 """The blocks that shape TeethSEG's class tokens: background, foreground, then the tooth positions."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import nn
 from torch.nn import functional as F
 
-from monai_dental.anatomy.teeth import POSITIONS, arch_order
+from monai_dental.anatomy.teeth import POSITIONS, Jaw, arch_order
 from monai_dental.networks.blocks.features import conv_norm
 from monai_dental.networks.blocks.gating import Interaction
 from monai_dental.networks.blocks.transformer import transformer_layers
@@ -84,16 +86,29 @@ class APKLayer(nn.Module):
     """TeethSEG section 3.5: foreground and background gate the tooth tokens, which then gate each other.
 
     A tooth sees itself, its neighbours in the arch and its contralateral.
+
+    Args:
+        rows: for teeth of both jaws, each token's position and jaw. A tooth then also sees those that it bites on.
     """
 
     sees: torch.Tensor
 
-    def __init__(self, hidden_size: int, num_heads: int, gating: bool = True, teeth: int = len(POSITIONS)) -> None:
+    def __init__(
+        self,
+        hidden_size: int,
+        num_heads: int,
+        gating: bool = True,
+        teeth: int = len(POSITIONS),
+        rows: Sequence[tuple[int, Jaw]] = (),
+    ) -> None:
         super().__init__()
         self.cross = Interaction(hidden_size, num_heads, gating)
         self.within = Interaction(hidden_size, num_heads, gating)
         places = torch.tensor(arch_order(teeth)).argsort()
-        sees = ((places[:, None] - places).abs() <= 1) | (places[:, None] + places == teeth - 1)
+        places = places[[position - 1 for position, _ in rows]] if rows else places
+        jaws = torch.tensor([jaw is Jaw.UPPER for _, jaw in rows] or [True])
+        across = (places[:, None] + places == teeth - 1) & (jaws[:, None] == jaws)
+        sees = ((places[:, None] - places).abs() <= 1) | across
         self.register_buffer("sees", sees, persistent=False)
 
     def forward(self, classes: torch.Tensor) -> torch.Tensor:

@@ -1,11 +1,14 @@
 """TeethSEG: tooth segmentation with class tokens and prior knowledge of the arch."""
 
+from typing import Any
+
 import torch
 from torch import nn
 from torch.nn import functional as F
 
 from monai_dental.anatomy.teeth import POSITIONS
 from monai_dental.networks.blocks.class_tokens import APKLayer, MaskedFusion, MSABlock, SkipFusion
+from monai_dental.networks.blocks.dentition import DentitionHead
 from monai_dental.networks.blocks.meta import with_meta_of, without_meta
 from monai_dental.networks.blocks.positions import cell_centres, sine_positions
 from monai_dental.networks.blocks.upscalers import BilinearUpscaler, NaiveUpscaler
@@ -15,6 +18,14 @@ from monai_dental.networks.encoders import OpenClipEncoder, TimmEncoder
 FOREGROUND, TEETH, CONTACT, VIEW = slice(0, 2), slice(2, -5), -5, slice(-4, None)
 #: The kinds of view, in the order of their channels. The first two have the incisors at the bottom.
 UPPER, LOWER, TURNED, NO_ARCH = range(4)
+#: With ``five_views``, those channels are followed by four for a tooth's row, and three for an image without an arch.
+_PLAIN, _WITH_FIVE_VIEWS = 7 + len(POSITIONS), 14 + len(POSITIONS)
+ROWS, BITES = slice(0, 4), slice(4, 7)
+
+
+def split_output(output: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor | None]:
+    """An output (B, C, H, W) as the channels that every TeethSEG has, and those of ``five_views`` if it has them."""
+    return (output[:, :_PLAIN], output[:, _PLAIN:]) if output.shape[1] == _WITH_FIVE_VIEWS else (output, None)
 
 
 class TeethSEG(nn.Module):
@@ -38,6 +49,8 @@ class TeethSEG(nn.Module):
         num_classes: the background and the teeth. The first half of the teeth run from the midline to the image's
             right, and the others to its left.
         classes_only: return ``class_logits`` of the output, as MONAI's own losses and metrics take them.
+        five_views: add class tokens for the teeth of both jaws and both dentitions, and seven channels. Not in the
+            paper. Weights load whether or not they were trained with it.
 
     Example:
         >>> from monai.losses import DiceCELoss
@@ -64,10 +77,13 @@ class TeethSEG(nn.Module):
         skip_width: int = 0,
         num_classes: int = 1 + len(POSITIONS),
         classes_only: bool = False,
+        five_views: bool = False,
     ) -> None:
         super().__init__()
         if num_classes < 2:
             raise ValueError(f"num_classes counts the background and at least one tooth, got {num_classes}.")
+        if five_views and num_classes != 1 + len(POSITIONS):
+            raise ValueError(f"five_views takes {1 + len(POSITIONS)} classes, got {num_classes}.")
         shrink = 4**naive_upscalers if permutation else 1
         if hidden_size % num_heads or hidden_size % max(4, shrink):
             raise ValueError(f"hidden_size must be divisible by {num_heads} and {max(4, shrink)}, got {hidden_size}.")
@@ -91,16 +107,29 @@ class TeethSEG(nn.Module):
         self.view_head = nn.Sequential(
             nn.LayerNorm(2 * hidden_size), nn.Linear(2 * hidden_size, hidden_size), nn.GELU(), nn.Linear(hidden_size, 4)
         )
+        self.dentition = DentitionHead(hidden_size, num_heads, gating) if five_views else None
         self.classes_only = classes_only
+
+    def _load_from_state_dict(self, state_dict: dict[str, Any], prefix: str, *args: Any, **kwargs: Any) -> None:
+        head = f"{prefix}dentition."
+        given = [name for name in state_dict if name.startswith(head)]
+        if self.dentition is None:
+            for name in given:
+                del state_dict[name]
+        elif not given:
+            state_dict.update(self.dentition.state_dict(prefix=head))
+        super()._load_from_state_dict(state_dict, prefix, *args, **kwargs)
 
     @staticmethod
     def class_logits(output: torch.Tensor) -> torch.Tensor:
-        """The network's output (B, num_classes + 6, H, W) as log-probabilities (B, num_classes, H, W)."""
-        foreground, teeth = output[:, :2].log_softmax(1), output[:, 2:-5].log_softmax(1)
+        """The network's output as log-probabilities (B, num_classes, H, W)."""
+        end = 18 if output.shape[1] == 30 else -5  # TorchScript cannot read the module's constants.
+        foreground, teeth = output[:, :2].log_softmax(1), output[:, 2:end].log_softmax(1)
         return torch.cat([foreground[:, :1], foreground[:, 1:] + teeth], dim=1)
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
         """Images (B, 3, H, W) -> logits (B, num_classes + 6, H, W); the four view logits are the same at every pixel.
+        So are the last three of the seven that ``five_views`` adds.
 
         In training, logits smaller than the input keep their size, which ``TeethSEGLoss`` accepts at less cost.
         """
@@ -114,18 +143,27 @@ class TeethSEG(nn.Module):
         visual = visual + sine_positions(cell_centres(maps[-1]), visual.shape[-1])
         classes = torch.cat([self.class_tokens[:2], self.class_tokens[2:] + self.class_tokens[1]])
         classes, visual = self.fusion(classes.expand(x.shape[0], -1, -1), visual)
-        view = self.view_head(torch.cat([classes[:, 1], visual.amax(1)], dim=-1))
+        summary = torch.cat([classes[:, 1], visual.amax(1)], dim=-1)
 
         features = visual.transpose(1, 2).unflatten(2, maps[-1].shape[-2:])
         for index, block in enumerate(self.msa):
             classes, features = block(classes, features, maps[max(0, len(maps) - 2 - index)])
-        features = self.upscale(features)
-        classes = self.project_classes(self.apk(classes))
+        finest, tokens = self.upscale(features), self.project_classes(self.apk(classes))
 
         # Eq. 1 and 2, before their softmax.
-        logits = (classes / classes.shape[-1] ** 0.5 @ features.flatten(2)).unflatten(2, features.shape[-2:])
-        logits = torch.cat([logits, self.contact_head(features)], dim=1)
-        if self.classes_only or not self.training or logits.shape[-1] > x.shape[-1]:
-            logits = F.interpolate(logits, size=x.shape[-2:], mode="bilinear")
-        logits = torch.cat([logits, view[:, :, None, None].expand(-1, -1, logits.shape[-2], logits.shape[-1])], dim=1)
+        logits = (tokens / tokens.shape[-1] ** 0.5 @ finest.flatten(2)).unflatten(2, finest.shape[-2:])
+        full = self.classes_only or not self.training or logits.shape[-1] > x.shape[-1]
+        size = list(x.shape[-2:] if full else logits.shape[-2:])
+        parts = [torch.cat([logits, self.contact_head(finest)], dim=1), self.view_head(summary)]
+        if self.dentition is not None:
+            rows, kinds = self.dentition(classes, features, logits[:, 2:], summary)
+            parts += [rows, kinds]
+        logits = torch.cat([_spread(part, size) for part in parts], dim=1)
         return self.class_logits(logits) if self.classes_only else logits
+
+
+def _spread(logits: torch.Tensor, size: list[int]) -> torch.Tensor:
+    """Maps (B, C, h, w), or one value for an image (B, C), at every pixel."""
+    if logits.dim() == 2:
+        return logits[:, :, None, None].expand(-1, -1, size[0], size[1])
+    return logits if list(logits.shape[-2:]) == size else F.interpolate(logits, size=size, mode="bilinear")
