@@ -2,8 +2,8 @@
 
 ``photo_boxes.csv`` gives a box and an FDI number for each tooth, and SAM 2.1 outlines the tooth in each box. A
 vision-language model placed the boxes and numbers; no clinician has checked them. Numbers are as if no mirror was
-used. The sets in DIR are ``arches`` and ``bites`` of adults, ``children``, the set-aside people in ``aside``, and
-pictures to refuse in ``others``. SAM's outlines are kept in DIR/outlines, so a second run goes on from the first.
+used. The sets in DIR are ``arches`` and ``bites`` of adults, ``children``, and pictures to refuse in ``others``.
+SAM's outlines are kept in DIR/outlines, so a second run goes on from the first.
 
     python scripts/label_photos.py ALPHADENT FIVE_VIEWS ISBI -o DIR
 """
@@ -29,7 +29,6 @@ from monai_dental.io.teeth.masks import read_mask, write_mask
 
 SAM = "facebook/sam2.1-hiera-tiny"
 LONGEST = 768
-SET_ASIDE = ("child02", "child06", "perm03", "perm07")
 XRAYS = 12
 #: Of scikit-image's samples.
 PICTURES = ("astronaut", "camera", "coffee", "chelsea", "coins", "gravel", "brick", "retina", "rocket", "page", "text")
@@ -47,24 +46,25 @@ def read_boxes() -> dict[str, Boxes]:
 
 def outline(logits: np.ndarray, boxes: Boxes) -> np.ndarray:
     """Give each pixel to the tooth that SAM is surest of, within that tooth's box."""
-    ys, xs = np.indices(logits.shape[1:])
-    scores = [np.zeros(logits.shape[1:])]
-    for logit, (left, top, right, bottom) in zip(logits, boxes.values(), strict=True):
-        reach = np.stack([(2 * xs - left - right) / (right - left), (2 * ys - top - bottom) / (bottom - top)])
+    best, winner = np.zeros(logits.shape[1:]), np.zeros(logits.shape[1:], np.uint8)
+    for logit, (fdi, (left, top, right, bottom)) in zip(logits, boxes.items(), strict=True):
+        ys = (2 * np.arange(logit.shape[0]) - top - bottom) / (bottom - top)
+        xs = (2 * np.arange(logit.shape[1]) - left - right) / (right - left)
+        window = rows, columns = np.ix_(np.abs(ys) < 1.06, np.abs(xs) < 1.06)
         # SAM tends to leave out fillings and the stained backs of incisors; the middle of a box is surely tooth.
-        prior = np.clip(12 * (0.8 - np.hypot(*reach)), 0, 6)
-        scores.append(np.where(np.abs(reach).max(axis=0) < 1.06, logit + prior + 0.5, -1))
-    winner = np.argmax(scores, axis=0)
-    mask = np.zeros(winner.shape, np.uint8)
-    for index, fdi in enumerate(boxes, 1):
-        mask[ndimage.binary_opening(winner == index, iterations=3)] = fdi
+        score = logit[window] + np.clip(12 * (0.8 - np.hypot(ys[rows], xs[columns])), 0, 6) + 0.5
+        winner[window] = np.where(score > best[window], fdi, winner[window])
+        best[window] = np.maximum(score, best[window])
+    mask = np.zeros_like(winner)
+    for fdi, window in enumerate(ndimage.find_objects(winner), 1):
+        if window:
+            mask[window][ndimage.binary_opening(winner[window] == fdi, iterations=3)] = fdi
     return mask
 
 
 def save(picture: PIL.Image.Image, mask: np.ndarray, name: str, output: Path) -> None:
     group = "bites" if is_bite(tooth_centres(mask)) else "arches" if mask.any() else "others"
-    group = "aside" if name.startswith(SET_ASIDE) else "children" if name.startswith("child") else group
-    output /= group
+    output /= "children" if name.startswith("child") else group
     picture.thumbnail((LONGEST, LONGEST), PIL.Image.Resampling.LANCZOS)
     (output / "images").mkdir(parents=True, exist_ok=True)
     picture.save(output / "images" / f"{name}.png", compress_level=1)
