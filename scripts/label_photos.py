@@ -10,8 +10,10 @@ SAM's outlines are kept in DIR/outlines, so a second run goes on from the first.
 
 import argparse
 import csv
+import json
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -19,16 +21,21 @@ import PIL.Image
 import skimage.data
 import torch
 from scipy import ndimage
+from skimage.measure import regionprops
 from tqdm import tqdm
 from transformers import Sam2Model, Sam2Processor
 
-from monai_dental.anatomy.arch import is_bite, tooth_centres
+from monai_dental.anatomy.arch import is_bite, orient_arch, tooth_centres
 from monai_dental.anatomy.landmarks import ISBI_LANDMARKS
 from monai_dental.data import landmark_cases
 from monai_dental.io.teeth.masks import read_mask, write_mask
+from monai_dental.rendering.braces import with_braces
+from monai_dental.rendering.dataset import Entry
 
 SAM = "facebook/sam2.1-hiera-tiny"
 LONGEST = 768
+#: Photos with real brackets on the faces of the teeth.
+BRACKETS = ("121", "perm04")
 XRAYS = 12
 #: Of scikit-image's samples.
 PICTURES = ("astronaut", "camera", "coffee", "chelsea", "coins", "gravel", "brick", "retina", "rocket", "page", "text")
@@ -62,16 +69,46 @@ def outline(logits: np.ndarray, boxes: Boxes) -> np.ndarray:
     return mask
 
 
-def save(picture: PIL.Image.Image, mask: np.ndarray, name: str, output: Path) -> None:
+def with_brackets(mask: np.ndarray) -> np.ndarray:
+    """SAM cuts brackets and wires out of a tooth, but they count as part of it."""
+    filled = mask.copy()
+    for tooth in regionprops(mask):
+        window = filled[tooth.slice]
+        window[tooth.image_convex & (window == 0)] = tooth.label
+    return filled
+
+
+def save(picture: PIL.Image.Image, mask: np.ndarray, name: str, output: Path) -> tuple[Path, Entry]:
+    """Returns the set's folder, and the picture's entry in its datalist."""
     group = "bites" if is_bite(tooth_centres(mask)) else "arches" if mask.any() else "others"
     output /= "children" if name.startswith("child") else group
-    picture.thumbnail((LONGEST, LONGEST), PIL.Image.Resampling.LANCZOS)
+    entry = {"image": f"images/{name}.png", "label": f"labels/{name}.png", "patient": name.split("_")[0]}
+    (picture := picture.copy()).thumbnail((LONGEST, LONGEST), PIL.Image.Resampling.LANCZOS)
     (output / "images").mkdir(parents=True, exist_ok=True)
-    picture.save(output / "images" / f"{name}.png", compress_level=1)
-    write_mask(
-        np.asarray(PIL.Image.fromarray(mask).resize(picture.size, PIL.Image.Resampling.NEAREST)),
-        output / "labels" / f"{name}.png",
-    )
+    picture.save(output / entry["image"], compress_level=1)
+    small = PIL.Image.fromarray(mask).resize(picture.size, PIL.Image.Resampling.NEAREST)
+    write_mask(np.asarray(small), output / entry["label"])
+    return output, entry
+
+
+def braced(picture: PIL.Image.Image, mask: np.ndarray, seed: int) -> tuple[PIL.Image.Image, np.ndarray]:
+    """An upright copy with drawn braces, since few people in the photos wear any."""
+    turns = orient_arch(tooth_centres(mask))[1]
+    picture, mask = PIL.Image.fromarray(np.rot90(np.asarray(picture), -turns)), np.rot90(mask, -turns)
+    return with_braces(picture, mask, np.random.default_rng(seed)), mask
+
+
+@cache
+def sam() -> tuple[Sam2Model, Sam2Processor]:
+    return Sam2Model.from_pretrained(SAM).eval(), Sam2Processor.from_pretrained(SAM)
+
+
+@torch.inference_mode()
+def sam_logits(picture: PIL.Image.Image, boxes: Boxes) -> np.ndarray:
+    model, processor = sam()
+    inputs = processor(images=picture, input_boxes=[list(boxes.values())], return_tensors="pt")
+    found = model(pixel_values=inputs["pixel_values"], input_boxes=inputs["input_boxes"], multimask_output=False)
+    return torch.nn.functional.interpolate(found.pred_masks[0], picture.size[::-1], mode="bilinear")[:, 0].numpy()
 
 
 def without_teeth(isbi: Path) -> Iterator[tuple[str, PIL.Image.Image]]:
@@ -98,26 +135,31 @@ def without_teeth(isbi: Path) -> Iterator[tuple[str, PIL.Image.Image]]:
         yield f"face{index}", PIL.Image.fromarray(skimage.data.astronaut()).crop(box)
 
 
-@torch.inference_mode()
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     for name in ("alphadent", "five_views", "isbi"):
         parser.add_argument(name, type=Path)
     parser.add_argument("-o", "--output", type=Path, required=True)
+    parser.add_argument("--validation", nargs="*", default=(), metavar="PERSON", help="such as child05")
     arguments = parser.parse_args()
-    model, processor = Sam2Model.from_pretrained(SAM).eval(), Sam2Processor.from_pretrained(SAM)
 
-    for name, boxes in tqdm(read_boxes().items()):
+    saved, output = [], arguments.output
+    for index, (name, boxes) in enumerate(tqdm(read_boxes().items())):
         picture = PIL.Image.open((arguments.alphadent if name.isdecimal() else arguments.five_views) / f"{name}.jpg")
-        if not (kept := arguments.output / "outlines" / f"{name}.png").exists():
-            inputs = processor(images=picture, input_boxes=[list(boxes.values())], return_tensors="pt")
-            embeddings = model.get_image_embeddings(inputs["pixel_values"])
-            found = model(image_embeddings=embeddings, input_boxes=inputs["input_boxes"], multimask_output=False)
-            logits = torch.nn.functional.interpolate(found.pred_masks[0], picture.size[::-1], mode="bilinear")
-            write_mask(outline(logits[:, 0].numpy(), boxes), kept)
-        save(picture, read_mask(kept), name, arguments.output)
+        if not (kept := output / "outlines" / f"{name}.png").exists():
+            write_mask(outline(sam_logits(picture, boxes), boxes), kept)
+        mask = with_brackets(read_mask(kept)) if name.startswith(BRACKETS) else read_mask(kept)
+        saved.append(save(picture, mask, name, output))
+        if index % 2 and not name.startswith(("child", *BRACKETS)):
+            saved.append(save(*braced(picture, mask, index), f"{name}_braces", output))
     for name, picture in without_teeth(arguments.isbi):
-        save(picture, np.zeros(picture.size[::-1], np.uint8), name, arguments.output)
+        saved.append(save(picture, np.zeros(picture.size[::-1], np.uint8), name, output))
+
+    datalists: dict[Path, dict[str, list[Entry]]] = {folder: {"training": [], "validation": []} for folder, _ in saved}
+    for folder, entry in saved:
+        datalists[folder]["validation" if entry["patient"] in arguments.validation else "training"].append(entry)
+    for folder, datalist in datalists.items():
+        (folder / "datalist.json").write_text(json.dumps(datalist, indent=1))
 
 
 if __name__ == "__main__":

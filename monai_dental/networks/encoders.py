@@ -13,6 +13,7 @@ class TimmEncoder(nn.Module):
 
     Args:
         out_indices: the stages, or a ViT's blocks, to return. Later ones are not built or run.
+        frozen: names of its modules that training leaves as they are, which saves time.
         model_args: passed on to timm, such as a ViT's ``img_size``.
 
     Example:
@@ -20,11 +21,20 @@ class TimmEncoder(nn.Module):
         [(1, 64, 16, 16), (1, 128, 8, 8)]
     """
 
-    def __init__(self, name: str, out_indices: Sequence[int], pretrained: bool = False, **model_args: Any) -> None:
+    def __init__(
+        self,
+        name: str,
+        out_indices: Sequence[int],
+        pretrained: bool = False,
+        frozen: Sequence[str] = (),
+        **model_args: Any,
+    ) -> None:
         super().__init__()
         self.model: Any = timm.create_model(
             name, pretrained=pretrained, features_only=True, out_indices=tuple(out_indices), **model_args
         )
+        for each in frozen:
+            self.model.get_submodule(each).requires_grad_(False)
         self.channels: list[int] = self.model.feature_info.channels()
 
     def forward(self, x: torch.Tensor) -> list[torch.Tensor]:
