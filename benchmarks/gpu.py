@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 import PIL.Image
+import PIL.ImageOps
 import torch
 from ignite.engine import Events
 from monai.bundle import ConfigParser
@@ -34,8 +35,7 @@ FILM_MM = 240
 
 def write_images(task: str, count: int, folder: Path) -> list[Path]:
     name, longest = IMAGES[task]
-    picture = PIL.Image.open(find_bundle(task) / "docs" / name)
-    picture = picture.resize([round(side * longest / max(picture.size)) for side in picture.size])
+    picture = PIL.ImageOps.contain(PIL.Image.open(find_bundle(task) / "docs" / name), (longest, longest))
     folder.mkdir()
     for index, degrees in enumerate(np.linspace(-6, 6, count)):
         picture.rotate(degrees, PIL.Image.Resampling.BILINEAR).save(folder / f"{index:03d}.jpg", quality=95)

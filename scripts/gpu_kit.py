@@ -57,7 +57,7 @@ def main() -> None:
             shutil.copytree(arguments.data, kit / "data")
         platforms = [f"--platform=manylinux{each}_x86_64" for each in ("2014", "_2_27", "_2_28")]
         options = ["-q", "--no-deps", "--only-binary=:all:", f"--python-version={arguments.python}", *platforms]
-        download = [sys.executable, "-m", "pip", "download", *options, "-c", ROOT / "constraints.txt"]
+        download = [sys.executable, "-m", "pip", "download", *options, "-c", str(ROOT / "constraints.txt")]
         subprocess.run([*download, "-d", kit / "wheels", *WHEELS], check=True)
         with tarfile.open(arguments.output, "w:xz", preset=1) as archive:
             archive.add(kit, "kit")

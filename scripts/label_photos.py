@@ -152,8 +152,8 @@ def main() -> None:
         saved.append(save(picture, mask, name, output))
         if index % 2 and not name.startswith(("child", *BRACKETS)):
             saved.append(save(*braced(picture, mask, index), f"{name}_braces", output))
-    for name, picture in without_teeth(arguments.isbi):
-        saved.append(save(picture, np.zeros(picture.size[::-1], np.uint8), name, output))
+    for name, other in without_teeth(arguments.isbi):
+        saved.append(save(other, np.zeros(other.size[::-1], np.uint8), name, output))
 
     datalists: dict[Path, dict[str, list[Entry]]] = {folder: {"training": [], "validation": []} for folder, _ in saved}
     for folder, entry in saved:

@@ -116,3 +116,9 @@ def teeth_result(mask, **fields):
     """A result with this mask, and all that follows from it."""
     blank = TeethResult(ImageInfo(*mask.shape[::-1], name="photo"), ModelInfo("m", "1"), Jaw.UPPER, False, 0, ())
     return replace(with_teeth(blank, mask, list_teeth(mask, dict.fromkeys(DENTITION, 0.9))), **fields)
+
+
+def toothless():
+    """A picture in colour that shows no teeth."""
+    fractal = PIL.Image.effect_mandelbrot((256, 256), (-2, -1.4, 0.8, 1.4), 30)
+    return PIL.Image.merge("RGB", (PIL.Image.linear_gradient("L"), fractal, PIL.Image.radial_gradient("L")))

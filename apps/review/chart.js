@@ -25,7 +25,8 @@ const ARCH = [...HALF.map(([x, y]) => [50 - x, y]).reverse(), ...HALF.map(([x, y
 export class Chart {
   /** @param {import('./session.js').Session} session @param {import('./mask.js').Mask} mask @param {any} opened */
   constructor(session, mask, opened) {
-    [this.session, this.mask] = [session, mask];
+    this.session = session;
+    this.mask = mask;
     /** @type {Record<number, Tooth>} */
     this.teeth = opened.teeth;
     /** @type {Record<string, number[]>} */

@@ -131,7 +131,7 @@ def run_batch(
     own = ranks.share(list(output_stems(inputs, output, written).items()))
     progress = tqdm(own, unit="file", disable=ranks.rank() > 0 or None, leave=False)
     finding = ahead([partial(find, *each) for each in own], at_once)
-    outcomes = ranks.gather([run_one(*each, found) for each, found in zip(progress, finding, strict=True)])
+    outcomes = ranks.gather([run_one(path, stem, found) for (path, stem), found in zip(progress, finding, strict=True)])
     if ranks.rank():
         return 0
     notes = [note for each in outcomes for note in each.notes]

@@ -17,7 +17,7 @@ from monai_dental.rendering.tissues import GUMS, lit_teeth
 
 def _between_the_rows(labels: np.ndarray) -> np.ndarray:
     """1 inside the hull of the teeth, less a margin."""
-    points, hull = np.argwhere(labels[::3, ::3])[:, ::-1] * 3.0, PIL.Image.new("L", labels.shape[::-1])
+    points, hull = np.argwhere(labels[::3, ::3])[:, ::-1] * 3.0, PIL.Image.new("L", list(labels.shape[::-1]))
     if len(points) > 3:
         corners = points[ConvexHull(points, qhull_options="QJ").vertices]
         PIL.ImageDraw.Draw(hull).polygon((corners + 0.15 * (points.mean(axis=0) - corners)).ravel().tolist(), 255)

@@ -70,6 +70,13 @@ def test_the_segmentation_reads_back_and_refers_to_the_wrapped_image(written):
     assert np.array_equal(by_highdicom[0, ..., 0], result.mask == 11)
 
 
+def test_both_jaws_and_deciduous_teeth_survive_a_segmentation(written):
+    folder, _, result = written
+    mask = np.select([result.mask == fdi for fdi in (11, 15, 21, 25)], [11, 55, 41, 75]).astype(np.uint8)
+    photo = pydicom.dcmread(folder / "arch.image.dcm")
+    assert np.array_equal(*read_segmentation(build_corrected(mask, result.image, photo, "1.2.3")).values(), mask)
+
+
 @pytest.mark.parametrize("name", ["complete.dcm", "film.sr.dcm", "arch.image.dcm", "arch.seg.dcm", "corrected.seg.dcm"])
 def test_the_validator_finds_no_error(name, written):
     done = subprocess.run([program("dciodvfy"), written[0] / name], capture_output=True, errors="replace")

@@ -28,7 +28,8 @@ def test_values_become_teeth_by_name(values, listed, teeth, tmp_path):
 def test_names_as_people_type_them():
     for name in ("36", " 36 ", "tooth_36", "FDI 36", "36 (crowned)", "lower LEFT first molar"):
         assert fdi_named(name) == 36
-    for name in ("Segment_36", "360", "39", "55", "36_1", "gum", ""):
+    assert fdi_named("55") == 55
+    for name in ("Segment_36", "360", "39", "56", "36_1", "gum", ""):
         assert fdi_named(name) is None
 
 

@@ -13,6 +13,7 @@ from playwright.sync_api import expect
 from monai_dental import read_result
 from monai_dental.io.dicom.source import wrap_image
 from monai_dental.io.teeth.masks import read_mask
+from tests.generated import toothless
 from tests.label.reviewing import (
     card,
     chromium,
@@ -52,7 +53,7 @@ def server(shared, tmp_path_factory):
     (studies := folder / "clinic" / "Tom").mkdir(parents=True)
     shutil.copy(films / "151.jpg", studies / "film.jpg")
     shutil.copy(shared / "photos" / "001.jpg", studies / "photo.jpg")
-    shutil.copy(shared / "photos" / "005.jpg", studies / "front.jpg")
+    toothless().save(studies / "fractal.jpg")
     shutil.copy(films / "160.jpg", studies.parent / "first.jpg")
     shutil.copy(studies / "photo.jpg", studies.parent / "upper.jpg")
     with PIL.Image.open(films / "160.jpg") as film:
@@ -106,13 +107,13 @@ def test_the_list_sorts_groups_and_finds(page, server, tmp_path):
         == (max(films, key=lambda row: row["uncertainty"])["image"])
     )
     press(page, "All images")
-    expect(card(page, "front.jpg")).to_contain_text("RefusedIt shows no dental arch")
-    card(page, "front.jpg").get_by_text("Open anyway").click()
+    expect(card(page, "fractal.jpg")).to_contain_text("RefusedIt shows no dental arch")
+    card(page, "fractal.jpg").get_by_text("Open anyway").click()
     expect(page.locator(".banner")).to_contain_text("The model refuses this image: it shows no dental arch")
     page.screenshot(path=tmp_path / "refused.png")
     press(page, "This is a film, not a photo")
     expect(page.locator(".banner")).to_contain_text("it does not look like a lateral cephalogram")
-    assert server.rows()["Tom/front"]["task"] == "ceph"
+    assert server.rows()["Tom/fractal"]["task"] == "ceph"
 
     # Slicer finds each task's own images under its name.
     assert set(server.ask("GET", "/teeth/datastore/?output=all")["objects"]) == {"Tom/photo", "upper"}
@@ -414,3 +415,32 @@ def test_dropped_files_join_the_folder_and_replace_nothing(page, server, film):
         original,
         film.read_bytes(),
     ]
+
+
+def test_a_childs_visit_makes_one_chart(page, server, shared, tmp_path):
+    (folder := server.studies / "Mia").mkdir()
+    for name in ("child03_023_frontal", "child03_027_lower", "child03_028_right"):
+        shutil.copy(shared / "five_views" / f"{name}.jpg", folder / f"{name.rpartition('_')[2]}.jpg")
+    until(lambda: [row["state"] for id_, row in server.rows().items() if id_.startswith("Mia")] == ["new"] * 3, 300)
+    open_image(page, server, "teeth", "Mia/frontal")
+    visit = page.locator("section", has_text="This visit")
+    expect(page.get_by_role("combobox", name="View")).to_have_value("frontal")
+    expect(page.get_by_role("combobox", name="Dentition")).to_have_value("deciduous")
+    expect(visit.get_by_role("link")).to_have_count(2)
+    expect(visit).to_contain_text("Lower midline")
+    assert np.sign(place(page, 71) - place(page, 51)).tolist() == [1, 1]
+    page.screenshot(path=tmp_path / "child.png")
+
+    page.mouse.click(*place(page, 81))
+    page.get_by_role("combobox", name="Number", exact=True).select_option("41")
+    expect(visit).to_contain_text("The photos disagree on")
+    page.get_by_role("combobox", name="Numbers").select_option("universal")
+    expect(page.locator(".marks text[data-id='51']")).to_have_text("E")
+    save(page)
+    page.reload()
+    expect(page.get_by_role("combobox", name="Dentition")).to_have_value("mixed")
+    expect(page.locator(".marks text[data-id='41']")).to_have_text("25")
+    page.screenshot(path=tmp_path / "corrected.png")
+    result = read_result(server.labels("teeth", "Mia/frontal")[-1].folder / "label.json")
+    assert (result.view, result.jaw, result.dentition) == ("frontal", "both", "mixed")
+    assert {41, 51, 61, 71} <= {each.fdi for each in result.teeth}

@@ -42,8 +42,9 @@ def check_tooth_label(mask: np.ndarray, image_name: str, image: ImageInfo) -> No
         raise InputError(f"it is {mask.shape[1]} x {mask.shape[0]}, but {image_name} is {image.width} x {image.height}")
     teeth = (np.bincount(mask.ravel())[1:].nonzero()[0] + 1).tolist()
     places = {(tooth.jaw, tooth.side, tooth.order) for tooth in map(DENTITION.__getitem__, teeth)}
-    if is_bite(teeth) and len({place[1:] for place in places}) == len(places):
+    pairs = len(places) - len({place[1:] for place in places})
+    if is_bite(teeth) and pairs < 2:  # One pair comes of a single mistyped number.
         raise InputError(
-            f"{image_name} has teeth of both jaws, but no two that face each other, as a frontal or side view has; "
-            "in an occlusal view, label only the arch seen from its biting side"
+            f"{image_name} has teeth of both jaws, but not two pairs that face each other, as a frontal or side view "
+            "has; in an occlusal view, label only the arch seen from its biting side"
         )
