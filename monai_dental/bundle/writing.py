@@ -50,7 +50,9 @@ def _metadata(source: Path, root: Path, settings: Mapping[str, Any], parent: Pat
     formats["inputs"]["image"]["spatial_shape"] = settings["image_size"][::-1]
     if settings["normalize"] != read_config(source, "inference")["normalize"]:
         formats["inputs"]["image"]["normalization"] = settings["normalize"]
-    formats["outputs"]["pred"] |= get_task(metadata["monai_dental_task"]).output_format(settings)
+    output = formats["outputs"]["pred"]
+    output |= get_task(metadata["monai_dental_task"]).output_format(settings)
+    output["channel_def"] = dict(list(output["channel_def"].items())[: output["num_channels"]])
     data_source = "The user's data."
     if parent:
         its = read_config(parent, "metadata")

@@ -1,6 +1,7 @@
 """Score a model on labelled images."""
 
 import json
+import math
 import re
 import sys
 from argparse import ArgumentParser, Namespace
@@ -44,6 +45,8 @@ def run(arguments: Namespace) -> int:
         widths = {name: max(len(name), 8) + 2 for name in next(iter(table.values()))}
         print(f"{title:<16}" + "".join(f"{name:>{width}}" for name, width in widths.items()))
         for row, values in table.items():
+            if all(map(math.isnan, values.values())):  # No label has it.
+                continue
             print(f"{row:<16}" + "".join(f"{_shown(name, value):>{widths[name]}}" for name, value in values.items()))
         print()
     print(f"{evaluation.images} images, with 95 % bootstrap intervals over patients")

@@ -31,7 +31,7 @@ TOOTH_VALUES = {str(fdi): value for value, fdi in enumerate(TOOTH_NAMES, 1)}
 
 class Teeth(Task):
     name = TaskName.TEETH
-    images, finds = "Intraoral photos", "Teeth by FDI number (TeethSEG)"
+    images, finds = "Intraoral photos", "Teeth by FDI number (based on TeethSEG)"
     bundles = ("teeth_segmentation",)
     own_options: ClassVar = {"train": (), "serve": ("mirrored", "sam")}
     mixes_data, validates_last = True, False
@@ -82,7 +82,8 @@ class Teeth(Task):
         return [path for path in files if path in agreeing or (path not in masks and (agreeing or not masks))]
 
     def output_format(self, settings: Mapping[str, Any]) -> dict[str, Any]:
-        return {"spatial_shape": settings["image_size"][::-1]}
+        channels = 30 if settings["network_def"].get("five_views") else 23
+        return {"spatial_shape": settings["image_size"][::-1], "num_channels": channels}
 
     def to_dicom(self, result: TeethResult, source: Dataset, uid: str, number: int = 1) -> Dataset:
         return _segmentations().build_segmentation(result, source, uid, number)

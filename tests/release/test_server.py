@@ -69,7 +69,7 @@ def stored_work(server, task):
         "worklist": worklist | {"ohif": ANY},
         "versions": versions,
         "stats": server.ask("GET", "/datastore/"),
-        "all": server.ask("GET", "/datastore/?output=all"),
+        "all": server.ask("GET", "/datastore/?output=all") | keys(["description"]),
         "train": [kinds(each) for each in server.ask("GET", "/datastore/?output=train")],
         "dataset": datalist,
         "image": [pixels, header["space directions"]],

@@ -35,7 +35,7 @@ def build_segmentation(result: TeethResult, source: pydicom.Dataset, uid: str, n
     if result.mask is None or not result.teeth:
         raise InputError("a DICOM segmentation needs at least one outlined tooth")
     algorithm = hd.AlgorithmIdentificationSequence(
-        f"TeethSEG {result.model.name}"[:64], codes.cid7162.ArtificialIntelligence, result.model.version
+        f"Based on TeethSEG: {result.model.name}"[:64], codes.cid7162.ArtificialIntelligence, result.model.version
     )
     teeth = {tooth.fdi: f"{tooth.name}, confidence {tooth.confidence:g}" for tooth in result.teeth}
     return _build(result.mask, result.image, teeth, algorithm, source, uid, number)
