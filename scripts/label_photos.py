@@ -31,6 +31,8 @@ from monai_dental.data import landmark_cases
 from monai_dental.io.teeth.masks import read_mask, write_mask
 from monai_dental.rendering.braces import with_braces
 from monai_dental.rendering.dataset import Entry
+from monai_dental.rendering.paint import mix, near, noise, ramp
+from monai_dental.rendering.surroundings import SKINS
 
 SAM = "facebook/sam2.1-hiera-tiny"
 LONGEST = 768
@@ -38,7 +40,11 @@ LONGEST = 768
 BRACKETS = ("121", "perm04")
 XRAYS = 12
 #: Of scikit-image's samples.
-PICTURES = ("astronaut", "camera", "coffee", "chelsea", "coins", "gravel", "brick", "retina", "rocket", "page", "text")
+PICTURES = (
+    *("astronaut", "camera", "coffee", "chelsea", "coins", "gravel", "brick", "retina", "rocket", "page", "text"),
+    *("colorwheel", "immunohistochemistry", "hubble_deep_field"),
+)
+PATTERNS = 24
 
 Boxes = dict[int, list[int]]
 
@@ -112,7 +118,7 @@ def sam_logits(picture: PIL.Image.Image, boxes: Boxes) -> np.ndarray:
 
 
 def without_teeth(isbi: Path) -> Iterator[tuple[str, PIL.Image.Image]]:
-    """Films, their jaws alone, those mirrored into something like a panoramic film, and everyday pictures."""
+    """Films, their jaws alone, those mirrored into something like a panoramic film; everyday pictures; and patterns."""
     rng = np.random.default_rng(0)
     for case in landmark_cases(isbi, ISBI_LANDMARKS, "train")[:XRAYS]:
         film, (x, y) = (
@@ -131,8 +137,14 @@ def without_teeth(isbi: Path) -> Iterator[tuple[str, PIL.Image.Image]]:
         yield name, (picture := PIL.Image.fromarray(getattr(skimage.data, name)()))
         for index, (left, top) in enumerate(rng.uniform(0, 0.5, (2, 2)) * picture.size):
             yield f"{name}{index}", picture.crop((left, top, left + picture.width / 2, top + picture.height / 2))
-    for index, box in enumerate([(150, 20, 300, 200), (175, 70, 275, 180), (110, 0, 350, 260)]):
-        yield f"face{index}", PIL.Image.fromarray(skimage.data.astronaut()).crop(box)
+    for index, box in enumerate([(150, 20, 300, 200), (175, 70, 275, 180), (110, 0, 350, 260)] * 3):
+        yield f"face{index}", PIL.Image.fromarray(skimage.data.astronaut()).crop(tuple(box + rng.integers(0, 20, 4)))
+    for index in range(PATTERNS):
+        pattern = np.full((320, 320, 3), near(rng, SKINS[index % len(SKINS)], 0.2))
+        for cells, edge in zip(rng.uniform(2, 14, 3), rng.uniform(0.05, 2, 3), strict=True):
+            colour = rng.random(3) if rng.random() < 0.5 else near(rng, (0.85, 0.6, 0.55), 0.15)
+            pattern = mix(pattern, colour, ramp(noise(rng, 320, cells), 0.3, 0.3 + edge))
+        yield f"pattern{index}", PIL.Image.fromarray((255 * pattern.clip(0, 1)).astype(np.uint8))
 
 
 def main() -> None:

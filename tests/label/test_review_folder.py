@@ -130,7 +130,7 @@ def test_an_empty_folder_says_what_to_do_and_a_large_one_is_listed(page, server,
     for path in (*server.studies.glob("*.png"), *server.studies.glob("monai-dental/ceph/uploads/*")):
         path.rename(tmp_path / path.name)
     page.goto(server.url)
-    expect(page.get_by_role("main")).to_contain_text("No images yetDrop lateral skull films and photos")
+    expect(page.get_by_role("main")).to_contain_text("No images yetDrop lateral skull films and intraoral photos")
     page.screenshot(path=tmp_path / "empty.png")
 
     for number in range(5000):

@@ -317,7 +317,7 @@ def test_a_photo_is_renumbered_and_painted(page, server, tmp_path):
     page.mouse.click(*at[18])
     press(page, "Delete tooth")
     page.mouse.click(*at[14])
-    page.get_by_label("Number").select_option("15")
+    page.get_by_role("combobox", name="Number", exact=True).select_option("15")
     expect(page.get_by_role("dialog")).to_contain_text("15 → 16, 16 → 17, 17 → 18")
     page.screenshot(path=tmp_path / "renumbering.png")
     press(page, "Shift the neighbours")
