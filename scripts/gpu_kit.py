@@ -1,6 +1,6 @@
 """Pack what ``make gpu`` needs on a machine without a network, in under 60 MB.
 
-The kit has the code, the wheels that a PyTorch image seldom has, and the bundles. Their weights lose their last three
+The kit has the code, the wheels that a PyTorch image seldom has, and the bundles. Their weights lose their last four
 bits, to fit: so use it for checks and timings, and never for results. With ``--data``, it has that folder in place of
 the weights, for ``make gpu-paper``.
 
@@ -34,7 +34,7 @@ LIMIT_MB = 60
 
 
 def coarse(tensor: torch.Tensor) -> torch.Tensor:
-    return ((tensor.view(torch.int16) + 4) & ~7).view(torch.float16) if tensor.dtype == torch.float16 else tensor
+    return ((tensor.view(torch.int16) + 8) & ~15).view(torch.float16) if tensor.dtype == torch.float16 else tensor
 
 
 def main() -> None:

@@ -13,7 +13,7 @@ function incisors({ midline_shift: shift, overbite }) {
     shift === null ? '' : paragraph(`Lower midline: ${side || 'on the upper'}.`),
     overbite === null
       ? ''
-      : paragraph(`${overbite < 0 ? 'Open bite' : 'Overbite'}: about ${percent(overbite, 5)} of a lower incisor’s height.`),
+      : paragraph(`${overbite < 0 ? 'Open bite, or not in occlusion' : 'Overbite'}: about ${percent(overbite, 5)} of a lower incisor’s height.`),
   ];
 }
 

@@ -33,6 +33,6 @@ def incisor_lines(result: TeethResult) -> list[str]:
         where = f"{100 * abs(shift):.0f} % of an upper incisor's width to the patient's {side}"
         lines.append(f"Lower midline: {where if shift else 'on the upper'}")
     if (overbite := result.overbite) is not None:
-        kind = "Open bite" if overbite < 0 else "Overbite"
+        kind = "Open bite, or not in occlusion" if overbite < 0 else "Overbite"
         lines.append(f"{kind}: about {5 * round(20 * abs(overbite))} % of a lower incisor's height")
     return lines

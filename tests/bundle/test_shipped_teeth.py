@@ -1,10 +1,12 @@
 import numpy as np
 import PIL.Image
 import pytest
+from matplotlib import cbook
 from scipy import ndimage
 
 from monai_dental import RefusedError, evaluate
 from monai_dental.anatomy.teeth import Jaw
+from tests.generated import toothless
 
 
 @pytest.fixture(scope="module")
@@ -14,13 +16,37 @@ def photo(teeth, shared):
     return np.array(PIL.Image.open(path)), teeth.predict(path)
 
 
-def test_miou_on_renders_of_test_scans(teeth, command, shared, tmp_path):
+@pytest.mark.parametrize(
+    ("options", "least"),
+    [
+        (("--views", 2), 0.83),
+        (("--views", 1, "--trim", 1), 0.8),
+        (("--views", 3, "--bite", "frontal", "right", "left"), 0.65),
+    ],
+    ids=["arches", "trimmed", "bites"],
+)
+def test_miou_on_renders_of_test_scans(options, least, teeth, command, shared, tmp_path):
     scans = sorted((shared / "iosseg" / "test").glob("01*.ply"))
-    options = ("--look", "plaster", "--tilt", 15, "--roll", 15, "--size", 512, "--views", 2, "--validation", 0)
+    options += ("--look", "plaster", "--tilt", 15, "--roll", 15, "--size", 512, "--validation", 0)
     assert command("render", *scans, "-o", tmp_path, *options)[0] == 0
     summary = evaluate(teeth, tmp_path).summary
-    assert summary["miou"].value > 0.83
+    assert summary["miou"].value > least
     assert summary["jaw_correct"].value == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "dentition"),
+    [
+        *(
+            (f"perm03_{name}", "permanent")
+            for name in ("124_frontal", "130_upper", "131_lower", "132_right", "134_left")
+        ),
+        *((f"child02_{name}", "deciduous") for name in ("014_frontal", "017_upper", "019_right")),
+    ],
+)
+def test_the_view_and_dentition_of_people_set_aside(name, dentition, teeth, shared):
+    result = teeth.predict(shared / "five_views" / f"{name}.jpg")
+    assert (result.view, result.dentition) == (name.rpartition("_")[2], dentition)
 
 
 def test_the_example_has_its_14_teeth(teeth, arch):
@@ -59,8 +85,11 @@ def test_the_jaw_can_be_overridden(teeth, arch):
 
 def test_other_images_are_refused_unless_forced(teeth, shared, film, tmp_path):
     PIL.Image.new("RGB", (300, 200), "pink").save(tmp_path / "blank.png")
+    toothless().save(tmp_path / "fractal.png")
     for path, cause in (
-        (shared / "photos" / "042.jpg", "no dental arch"),
+        (tmp_path / "fractal.png", "no dental arch"),
+        (cbook.get_sample_data("grace_hopper.jpg", asfileobj=False), "no dental arch"),
+        (shared / "isbi2015" / "images" / "151.jpg", "no dental arch"),
         (film, "no dental arch"),
         (tmp_path / "blank.png", "is blank"),
     ):

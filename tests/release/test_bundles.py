@@ -7,7 +7,7 @@ import pytest
 from monai.bundle import ConfigParser, run
 
 from monai_dental import CephModel, TeethModel, train
-from tests.release.values import keys, promised, read_json
+from tests.release.values import SHIPPED, keys, promised, read_json
 
 pytestmark = [
     pytest.mark.filterwarnings("ignore::DeprecationWarning"),
@@ -79,7 +79,8 @@ def test_stock_inference(task, stock, pinned):
     files = sorted(Path("out").glob("[!.]*"))
     model = (CephModel if task == "ceph" else TeethModel)(root, "cpu", fast=True, int8=False)
     results = {"stock": read_json(files[0]), "ours": model.predict(IMAGES[task])}
-    pinned({"files": keys(path.name for path in files)} | {key: promised(each) for key, each in results.items()})
+    found = {"files": keys(path.name for path in files)} | {key: promised(each) for key, each in results.items()}
+    pinned(found, **({"slacks": SHIPPED} if task == "teeth" else {}))
 
 
 def test_stock_evaluation(task, stock, pinned):

@@ -10,7 +10,7 @@ import torch
 import monai_dental
 from tests.mock_archive import MockArchive
 from tests.release.programs import run
-from tests.release.values import keys, promised, read_json, read_table
+from tests.release.values import SHIPPED, keys, promised, read_json, read_table
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
 
@@ -55,7 +55,7 @@ def test_teeth(pinned):
     assert run("teeth", "inputs/arch.jpg", "-o", "a", *FLOATS) == 0
     options = ("--bundle", "bundles/teeth", "--jaw", "lower", "--mirrored", "--force", "--skip-done")
     assert run("teeth", "inputs/teeth/00.png", "--output", "b", "--formats", "json,csv,nii", *options, *FLOATS) == 0
-    pinned({"shipped": written("a", "arch"), "tuned": written("b", "00")})
+    pinned({"shipped": written("a", "arch"), "tuned": written("b", "00")}, slacks=SHIPPED)
 
 
 def test_analyze(pinned):

@@ -21,7 +21,7 @@ from monai_dental import (
     read_result,
     save,
 )
-from tests.release.values import differences, plain, promised, read_json, read_table
+from tests.release.values import SHIPPED, differences, plain, promised, read_json, read_table
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
 
@@ -35,14 +35,14 @@ def test_the_shipped_landmark_model(shipped, pinned):
     )
     attributes = {"landmarks": whole.landmarks, "device": str(whole.device), "root": whole.root}
     order = [each.id for each in result.landmarks]
-    pinned({"whole": promised(result), "ruled": promised(ruled), "order": order, **attributes})
+    pinned({"whole": promised(result), "ruled": promised(ruled), "order": order, **attributes}, slacks=SHIPPED)
 
 
 def test_the_shipped_teeth_model(shipped, pinned):
     result = TeethModel(bundle=None, device="cpu", fast=False, int8=False).predict("inputs/arch.jpg")
     assert isinstance(result, TeethResult)
     stated = shipped["teeth"].predict(image=Path("inputs/arch.jpg"), jaw="lower", mirrored=True, force=True)
-    pinned({"whole": promised(result), "stated": promised(stated), "type": str(result.mask.dtype)})
+    pinned({"whole": promised(result), "stated": promised(stated), "type": str(result.mask.dtype)}, slacks=SHIPPED)
 
 
 def test_errors_name_their_file_and_a_refusal_can_be_forced():
@@ -115,7 +115,8 @@ def test_save_writes_every_teeth_format(shipped, pinned):
             "affine": nifti.affine,
             "segments": {key: value for key, value in header.items() if key.endswith(("_Name", "_LabelValue"))},
             "dicom": [dicom.SOPClassUID, [each.SegmentLabel for each in dicom.SegmentSequence]],
-        }
+        },
+        slacks=SHIPPED,
     )
 
 

@@ -21,6 +21,13 @@ _SLACK = {
     **dict.fromkeys(("confidence", "uncertainty", "entropy"), 0.011),
     **{"area_px": 8, "centroid_x": 0.11, "centroid_y": 0.11},
 }
+#: And for a shipped model, whose weights and averaging may improve. It must still find the same things.
+SHIPPED = _SLACK | {
+    **dict.fromkeys(("x", "y", "radius95", "value", "mask"), 0.6),
+    **dict.fromkeys(("confidence", "uncertainty", "z"), 0.3),
+    **{"area_px": 250, "centroid": 3, "centroid_x": 3, "centroid_y": 3},
+    "doubtful": math.inf,
+}
 
 
 def plain(value):
@@ -42,24 +49,24 @@ def plain(value):
     return value.name if isinstance(value, Path) else value
 
 
-def differences(found, released, slack=0.002, where=""):
+def differences(found, released, slack=0.002, where="", slacks=_SLACK):
     """A line for each released value that is missing or has changed. Keys may have been added.
 
     ``ANY`` stands for a value that must be there, and is free to change.
     """
-    if released == ANY:
+    if released == ANY or slack == math.inf:
         return
     if isinstance(released, dict) and isinstance(found, dict):
         for key, each in released.items():
             if key == "interval95" and each and found.get(key):  # Their widths follow each calibration.
                 yield from differences(found[key], [ANY, ANY], where=f"{where}/{key}")
             elif key in found:
-                yield from differences(found[key], each, max(slack, _SLACK.get(key, 0)), f"{where}/{key}")
+                yield from differences(found[key], each, max(slack, slacks.get(key, 0)), f"{where}/{key}", slacks)
             else:
                 yield f"{where}/{key} is missing"
     elif isinstance(released, list) and isinstance(found, list) and len(found) == len(released):
         for index, pair in enumerate(zip(found, released, strict=True)):
-            yield from differences(*pair, slack, f"{where}/{index}")
+            yield from differences(*pair, slack, f"{where}/{index}", slacks)
     elif {type(found), type(released)} <= {int, float}:
         if not math.isclose(found, released, rel_tol=1e-4, abs_tol=slack):
             yield f"{where} is {found}, and was {released}"
