@@ -140,11 +140,11 @@ def test_a_film_is_corrected_calibrated_and_printed(page, server, tmp_path):
     assert place(page, "A") == pytest.approx(screen(points["A"]) + step, abs=1)
 
     doubtful = page.locator(".points .doubtful").all_inner_texts()
-    assert "Go" in doubtful
+    assert "Po" in doubtful
     page.get_by_role("button", name="doubtful point").click()
     for _ in doubtful:
-        if "(Go)" in page.inner_text(".guide"):
-            expect(page.locator(".guide")).to_contain_text("bisects the tangents")
+        if "(Po)" in page.inner_text(".guide"):
+            expect(page.locator(".guide")).to_contain_text("external auditory meatus")
         press(page, "Looks right")
     expect(page.get_by_text("No point is doubtful")).to_be_visible()
     press(page, "Sn")
