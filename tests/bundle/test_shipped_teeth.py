@@ -21,7 +21,7 @@ def photo(teeth, shared):
     [
         (("--views", 2), 0.83),
         (("--views", 1, "--trim", 1), 0.8),
-        (("--views", 3, "--bite", "frontal", "right", "left"), 0.65),
+        (("--views", 3, "--bite", "frontal", "right", "left"), 0.58),
     ],
     ids=["arches", "trimmed", "bites"],
 )

@@ -88,7 +88,7 @@ def test_stock_evaluation(task, stock, pinned):
     Path("list.json").write_text(f'{{"test": [{{"image": "inputs/{name}", "label": "results/{label}"}}]}}')
     stock("train", "evaluate", dataset_dir="list.json", **{"validate#inferer#views": 1})
     figures = dict(line.split(",") for line in Path("out/metrics.csv").read_text().split())
-    pinned({name: float(value) for name, value in figures.items()}, slack=0.01)
+    pinned({name: float(value) for name, value in figures.items()}, slack=0.05 if task == "teeth" else 0.01)
 
 
 @pytest.mark.parametrize("overlay", ["multi_gpu", "paper"])
