@@ -55,7 +55,11 @@ VARIANTS: dict[str, dict[str, Any]] = {
 #: What suits so short a run. Teeth are validated on next to nothing, since no choice depends on it.
 _COMMON: dict[str, dict[str, Any]] = {
     "ceph": {"image_size": [320, 320], "network_def#drop_path": 0, "network_def#denoising": [2.3, 4.6, 6.9]},
-    "teeth": {"image_size": [256, 256], "validate#dataset#data": "$@split['validation'][:1]"},
+    "teeth": {
+        "image_size": [256, 256],
+        "network_def#five_views": False,
+        "validate#dataset#data": "$@split['validation'][:1]",
+    },
 }
 
 
