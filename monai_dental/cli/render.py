@@ -25,6 +25,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--extractions", type=share, default=0, metavar="SHARE", help="share of images with teeth removed")
     add("--reshape", type=share, default=0, metavar="SHARE", help="share with the arch slightly deformed")
     add("--crowding", type=share, default=0, metavar="SHARE", help="share with single teeth out of line")
+    add("--closed-gaps", type=share, default=0, metavar="SHARE", help="share with a premolar gone on each side")
     add("--braces", type=share, default=0, metavar="SHARE", help="share of mouths with braces or a retainer")
     add("--negatives", type=share, default=0, metavar="SHARE", help="share seen from the front, with an empty mask")
     add("--children", type=share, default=0, metavar="SHARE", help="share rebuilt with deciduous teeth")

@@ -42,6 +42,7 @@ class RenderOptions:
         trim: the share of occlusal views whose gum is cut to a horseshoe, and perhaps filled again. In a mouth, these
             get either jaw's surroundings.
         bite: the frontal and side views to draw in turn, of each patient's two jaws, in place of occlusal ones.
+        closed_gaps: the share of adults' views that lack a premolar on each side, with its gap closed.
     """
 
     size: int = 336
@@ -56,6 +57,7 @@ class RenderOptions:
     children: float = 0.0
     trim: float = 0.0
     bite: Sequence[str] = ()
+    closed_gaps: float = 0.0
 
 
 def _extracted(cast: Cast, rng: Rng) -> Cast:
@@ -65,8 +67,21 @@ def _extracted(cast: Cast, rng: Rng) -> Cast:
     return cast.without(rng.choice(teeth, count, replace=False, p=odds / odds.sum()).tolist())
 
 
+def _premolars(cast: Cast) -> list[int]:
+    """Those that have both neighbours."""
+    return [fdi for fdi in cast.teeth if fdi % 10 in (4, 5) and {fdi - 1, fdi + 1} <= set(cast.teeth)]
+
+
+def _treated(cast: Cast, order: int, rng: Rng) -> Cast:
+    """As after orthodontic extractions of the first (4) or second (5) premolars."""
+    for fdi in _premolars(cast):
+        if fdi % 10 == order:
+            cast = closed(cast, fdi, rng.uniform(0.85, 1))
+    return cast
+
+
 def _out_of_line(cast: Cast, rng: Rng) -> Cast:
-    premolars = [fdi for fdi in cast.teeth if fdi % 10 in (4, 5) and {fdi - 1, fdi + 1} <= set(cast.teeth)]
+    premolars = _premolars(cast)
     if premolars and rng.random() < 1 / 6:
         cast = closed(cast, int(rng.choice(premolars)), rng.uniform(0.7, 1))
     return crowded(cast, rng)
@@ -75,9 +90,12 @@ def _out_of_line(cast: Cast, rng: Rng) -> Cast:
 def _varied(casts: Sequence[Cast], options: RenderOptions, rng: Rng) -> list[Cast]:
     """One patient's casts, changed as the options allow."""
     age = rng.uniform(4, 11.5) if options.children and rng.random() < options.children else None
+    order = rng.choice([4, 4, 5]) if options.closed_gaps and rng.random() < options.closed_gaps else None
     varied = []
     for cast in casts:
         child = childs(cast, age, rng) if age else None
+        if not child and order:
+            cast = _treated(cast, order, rng)
         if not child and options.crowding and rng.random() < options.crowding:
             cast = _out_of_line(cast, rng)
         if not child and rng.random() < options.extractions:

@@ -76,6 +76,12 @@ def test_a_closed_gap_moves_only_the_teeth_behind_it():
     assert median[15] == pytest.approx(median[17], abs=1e-3)
 
 
+@given(st.integers(0, 999))
+def test_closed_gaps_take_the_same_premolar_from_both_sides(seed):
+    _, mask = render_view(CAST, RenderOptions(64, "plaster", tilt=5, closed_gaps=1), np.random.default_rng(seed))
+    assert set(CAST.teeth) - set(tooth_centres(mask)) in ({14, 24}, {15, 25})
+
+
 def test_stray_colours_take_their_neighbours_label(tmp_path):
     colours = np.full((len(SCAN.faces), 3), 255)
     for fdi, colour in {11: (255, 0, 0), 12: (0, 0, 255), 13: (0, 255, 0)}.items():
