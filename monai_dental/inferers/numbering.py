@@ -118,7 +118,8 @@ def _step_gains(centres: np.ndarray, radii: np.ndarray) -> np.ndarray:
 def number_teeth(scores: ToothScores) -> tuple[np.ndarray, dict[int, float]]:
     """A map of positions, each at most once and in arch order, and each position's confidence.
 
-    Confidence is the mean probability, over the tooth, that a pixel is tooth and has that number.
+    A bite's tooth that is out of that order keeps its number, if that is likely and free. Confidence is the mean
+    probability, over the tooth, that a pixel is tooth and has that number.
     """
     teeth, bite = separate_teeth(scores), len(scores.teeth) > len(POSITIONS)
     areas = np.bincount(teeth.ravel())
@@ -135,7 +136,7 @@ def number_teeth(scores: ToothScores) -> tuple[np.ndarray, dict[int, float]]:
     )
     # A whole, certain tooth is worth keeping even under an unlikely number; a scrap is not.
     worth = np.minimum(areas[ids] / typical, 1) ** 0.5 * (2 * sureness[:, 0] - 1)
-    gains = np.log(beliefs + 1e-3) + 1 + 5 * worth[:, None] + bite
+    gains = np.log(beliefs + 1e-3) + 1 + 5 * worth[:, None]
 
     if bite:
         spreads = sums_over(teeth, pixels[:1] ** 2)[0, ids] / areas[ids] - centres[:, 0] ** 2
@@ -145,10 +146,17 @@ def number_teeth(scores: ToothScores) -> tuple[np.ndarray, dict[int, float]]:
     else:
         radii = np.sqrt(areas[ids] / np.pi)
         rows = [fit_arch(centres, beliefs.argmax(axis=1) + 1).bearing(centres).argsort()]
+    chosen = {}
     for jaw, row in enumerate(rows):
         if len(row):
             positions, steps = np.array(ARCH_ORDER) + jaw * len(POSITIONS), _step_gains(centres[row], radii[row])
             for place, slot in assign_in_order(gains[row][:, positions - 1], steps).items():
-                numbers[ids[row[place]]] = position = int(positions[slot])
-                confidence[position] = float(beliefs[row[place], position - 1] * sureness[row[place], 0])
+                chosen[int(positions[slot])] = row[place]
+    if bite:  # From a side, the far teeth run back across the picture, against their row's order.
+        for index, slot in np.argwhere(beliefs > 0.5).tolist():
+            if index not in chosen.values():
+                chosen.setdefault(slot + 1, index)
+    for position, index in chosen.items():
+        numbers[ids[index]] = position
+        confidence[position] = float(beliefs[index, position - 1] * sureness[index, 0])
     return numbers[teeth], confidence

@@ -71,6 +71,18 @@ def test_clearly_different_teeth_stay_apart_with_no_contact_between_them():
     assert len(number_teeth(ToothScores(scores.foreground, 0 * scores.contact, scores.teeth))[1]) == 14
 
 
+@given(st.integers(0, 3), st.sampled_from([0, 16]))
+def test_far_teeth_that_run_back_behind_a_bites_near_ones_keep_their_numbers(start, jaw):
+    positions = np.zeros((80, 220), int)
+    for place, position in enumerate([15, 14, 13, 12, 11, 10, 9, 1, 2]):
+        positions[10:40, 10 + 22 * place : 30 + 22 * place] = position + jaw
+    for place, position in enumerate([7, 6, 5], start):
+        positions[45:65, 15 + 22 * place : 35 + 22 * place] = position + jaw
+    teeth = 0.003 + 0.9 * (positions == np.arange(1, 33)[:, None, None])
+    found, _ = number_teeth(ToothScores((positions > 0) * 0.98, np.zeros(positions.shape), teeth))
+    assert (found == positions).all()
+
+
 def test_specks_and_empty_images_give_no_teeth():
     positions, scores = truth_and_scores()
     scores.foreground[2:5, 2:5] = 0.9
