@@ -125,8 +125,15 @@ def test_a_brushed_tooth_becomes_a_label(page, orthanc, arch, tmp_path):
             x, y = page.evaluate(ON_SCREEN, np.argwhere(fdi == mask.T).mean(axis=0).tolist())
             return np.ptp(PIL.Image.open(io.BytesIO(page.screenshot())).getpixel((round(x), round(y)))[:3])
 
+        def chosen(fdi):
+            """A viewer that is still loading can lose the choice."""
+            segment(page, fdi).locator("[data-cy=data-row-title]").click()
+            page.wait_for_timeout(500)
+            return segment(page, fdi).locator(".bg-highlight").count()
+
         expect(page.locator("[data-cy=data-row]")).to_have_count(14)
         until(lambda: tint(26) > 50)
+        until(lambda: chosen(16))
         brush(page, 16, x := 225, y := 150)
         expect(page.locator("#hint")).to_contain_text("DICOM SEG")
         page.screenshot(path=tmp_path / "viewer.png")

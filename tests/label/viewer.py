@@ -105,12 +105,7 @@ def painted(page, point, count=14):
 
 
 def brush(page, fdi, x, y):
-    def chosen():
-        segment(page, fdi).locator("[data-cy=data-row-title]").click()
-        page.wait_for_timeout(500)
-        return segment(page, fdi).locator(".bg-highlight").count()
-
-    until(chosen)  # A viewer that is still loading can lose the choice.
+    segment(page, fdi).locator("[data-cy=data-row-title]").click()
     page.click("[data-cy=Brush-btn]")
     drag(page, (x - 10, y), (x + 10, y))
 
