@@ -1,6 +1,9 @@
 """Using OHIF as a person does, and reading what it shows."""
 
+from contextlib import suppress
+
 import pytest
+from playwright.sync_api import TimeoutError as BrowserTimeout
 from playwright.sync_api import expect
 
 from monai_dental import read_result
@@ -91,9 +94,18 @@ def segment(page, fdi):
 
 def rename(page, old, name):
     """Rename the first segment or arrow of that name."""
-    segment(page, old).first.hover()
-    segment(page, old).first.locator("[data-cy=actionsMenuTrigger]").click()
-    page.get_by_role("menuitem", name="Rename").click()
+
+    def asked():
+        """A viewer that is still loading can redraw its rows, which closes the menu."""
+        with suppress(BrowserTimeout):
+            if not (item := page.get_by_role("menuitem", name="Rename")).count():
+                segment(page, old).first.hover(timeout=10_000)
+                segment(page, old).first.locator("[data-cy=actionsMenuTrigger]").click(timeout=10_000)
+            item.click(timeout=10_000)
+            page.get_by_role("dialog").get_by_role("textbox").wait_for(timeout=10_000)
+        return page.get_by_role("dialog").get_by_role("textbox").count()
+
+    until(asked)
     page.get_by_role("dialog").get_by_role("textbox").fill(name)
     page.keyboard.press("Enter")
 
