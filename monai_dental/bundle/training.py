@@ -22,7 +22,8 @@ from monai_dental.tasks import get_task
 
 File = str | PathLike[str]
 
-_PRESETS = ("paper",)
+#: Each preset's overlays on ``train.json``, in order.
+_PRESETS = {"default": [], "paper": ["paper"], "paper_small": ["paper", "paper_small"]}
 
 
 def train(
@@ -43,7 +44,7 @@ def train(
         task: ``ceph`` or ``teeth``.
         data: a folder or datalist of labelled images. Teeth take several.
         output: the new bundle's folder.
-        preset: ``paper`` for the paper's network and training settings.
+        preset: ``paper`` for the paper's network and training settings, or ``paper_small`` for those at less cost.
         bundle: the bundle whose configs to start from; by default, the shipped one.
         fine_tune: start from that bundle's weights too, with a shorter and gentler schedule. The
             landmarks may differ from its own. Its figures before training go into the metadata too.
@@ -93,15 +94,16 @@ def _prepare(
         return {"resume": True}
     if root.exists() and any(root.iterdir()) and not _never_started(root):
         raise InputError("the folder is not empty; choose another", root)
-    overlays = [*([] if preset in (None, "default") else [_preset(preset)]), *(["fine_tune"] if fine_tune else [])]
-    if fine_tune and len(overlays) > 1:
+    if (overlays := _PRESETS.get(preset or "default")) is None:
+        raise InputError(f"the presets are {', '.join(_PRESETS)}, got {preset!r}")
+    if fine_tune and overlays:
         raise InputError("a preset changes the network, so it cannot start from another one's weights")
     old = read_config(source, "train")
-    if old["network_def"].get("dense_coarse") and preset != "paper":
+    if old["network_def"].get("dense_coarse") and not overlays:
         anchored = anchored_landmarks(old, settings.get("landmarks", old["landmarks"])) if fine_tune else []
         if anchored != old["network_def"].get("anchored", []):
             settings = {**settings, "network_def#anchored": anchored}
-    changes = {key: value for name in overlays for key, value in read_config(source, name).items()}
+    changes = [read_config(source, name) for name in (["fine_tune"] if fine_tune else overlays)]
     weights = source / "models" / "model.pt" if fine_tune else settings.get("initial_weights")
     create_bundle(source, root, _training_config(source, changes, settings), weights)
     return {"resume": False} | ({"initial_weights": str(_initial_weights(Path(weights), root))} if weights else {})
@@ -126,15 +128,10 @@ def _never_started(root: Path) -> bool:
     return ours and (root / "runs").is_dir() and not (root / "models").exists()
 
 
-def _preset(name: str | None) -> str:
-    if name not in _PRESETS:
-        raise InputError(f"the presets are default and {', '.join(_PRESETS)}, got {name!r}")
-    return name
-
-
-def _training_config(source: Path, changes: Mapping[str, Any], settings: Mapping[str, Any]) -> dict[str, Any]:
+def _training_config(source: Path, changes: Sequence[dict[str, Any]], settings: Mapping[str, Any]) -> dict[str, Any]:
     training = ConfigParser(read_config(source, "train"))
-    training.update(dict(changes))
+    for overlay in changes:
+        training.update(overlay)
     for key, value in settings.items():
         # A new key may be added inside a component, such as an argument that was left at its default.
         if (re.sub(r"(#|::)\w+$", "", key)) not in training:

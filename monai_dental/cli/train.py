@@ -38,7 +38,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     options.add_task(parser)
     parser.add_argument("data", nargs="+", type=Path, metavar="DATA", help="a folder or datalist; teeth take several")
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="BUNDLE", help="the new bundle's folder")
-    parser.add_argument("--preset", choices=("default", "paper"), help="paper: the paper's network and settings")
+    parser.add_argument(
+        "--preset", choices=("default", "paper", "paper_small"), help="the paper's network, at its own cost or at less"
+    )
     parser.add_argument("--fine-tune", action="store_true", help="start from the weights of --bundle")
     parser.add_argument("--resume", action="store_true", help="continue the run in BUNDLE, with its settings")
     parser.add_argument("--epochs", type=options.number(1, kind=int))

@@ -4,11 +4,13 @@ from monai_dental.data.collate import collate_one
 from monai_dental.data.image_cases import image_cases
 from monai_dental.data.landmark_cases import landmark_cases
 from monai_dental.data.readable import ReadableImages
+from monai_dental.data.replay import ReplayLoader
 from monai_dental.data.splits import split_cases
 from monai_dental.data.tooth_cases import mixing_sampler, tooth_cases
 
 __all__ = [
     "ReadableImages",
+    "ReplayLoader",
     "collate_one",
     "image_cases",
     "landmark_cases",
