@@ -15,7 +15,7 @@ import numpy as np
 from monailabel.client import MONAILabelClient
 
 from monai_dental.anatomy.landmarks import ISBI_LANDMARKS
-from monai_dental.data.landmark_cases import read_landmark_cases
+from monai_dental.data.cephalograms import read_landmark_cases
 
 Case = dict[str, Any]
 

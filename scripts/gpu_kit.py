@@ -28,6 +28,7 @@ WHEELS = (
     "open_clip_torch",
     "ftfy",
     "wcwidth",
+    "trimesh",
 )
 PARTS = ("monai_dental", "bundles", "benchmarks", "tests/networks", "tests/inferers/test_batching.py", "tests/*.py")
 LIMIT_MB = 60

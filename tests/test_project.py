@@ -1,7 +1,9 @@
 """The layout, and the package as users install it."""
 
+import importlib
 import json
 import os
+import pkgutil
 import re
 import shutil
 import subprocess
@@ -36,6 +38,14 @@ def test_imports_run_down_the_layers_only(repository):
             assert set(re.findall(r"(?m)^ *from monai_dental\.(\w+)", path.read_text())) <= set(LAYERS[: index + 1]), (
                 path
             )
+
+
+@pytest.mark.parametrize("layer", LAYERS)
+def test_no_export_has_a_modules_name(layer):
+    """From Python 3.12 on, a config's ``_target_`` would find the module."""
+    package = importlib.import_module(f"monai_dental.{layer}")
+    modules = {each.name for each in pkgutil.iter_modules(getattr(package, "__path__", []))}
+    assert modules & set(getattr(package, "__all__", ())) == set()
 
 
 def test_nothing_of_ours_uses_a_deprecated_name(repository):

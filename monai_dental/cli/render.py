@@ -55,7 +55,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def _backdrops(data: Path) -> "list[PhotoBackdrop]":
     import numpy as np
 
-    from monai_dental.data.tooth_cases import tooth_cases
+    from monai_dental.data.photos import tooth_cases
     from monai_dental.io.images.files import read_image
     from monai_dental.io.teeth.labels import read_tooth_label
     from monai_dental.rendering.surroundings import PhotoBackdrop

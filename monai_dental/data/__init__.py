@@ -1,12 +1,12 @@
 """Finding cases, and splitting them."""
 
+from monai_dental.data.cephalograms import landmark_cases
 from monai_dental.data.collate import collate_one
-from monai_dental.data.image_cases import image_cases
-from monai_dental.data.landmark_cases import landmark_cases
+from monai_dental.data.images import image_cases
+from monai_dental.data.photos import mixing_sampler, tooth_cases
 from monai_dental.data.readable import ReadableImages
 from monai_dental.data.replay import ReplayLoader
 from monai_dental.data.splits import split_cases
-from monai_dental.data.tooth_cases import mixing_sampler, tooth_cases
 
 __all__ = [
     "ReadableImages",

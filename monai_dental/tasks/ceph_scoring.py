@@ -19,7 +19,7 @@ from monai_dental.analysis.measurements import FORMULAS
 from monai_dental.anatomy.landmarks import HEAD_EXTENT_MM, face_extent
 from monai_dental.anatomy.results import CephResult, Landmark
 from monai_dental.data.cases import Case
-from monai_dental.data.landmark_cases import read_landmark_cases
+from monai_dental.data.cephalograms import read_landmark_cases
 from monai_dental.errors import InputError
 from monai_dental.io.landmarks.annotations import read_annotation
 from monai_dental.metrics.radial_error import SDR_THRESHOLDS_MM, RadialErrorMetric, detection_rate

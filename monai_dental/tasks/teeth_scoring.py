@@ -10,7 +10,7 @@ import torch
 from monai_dental.anatomy.arch import orient_arch, photo_view, tooth_centres
 from monai_dental.anatomy.teeth import POSITIONS, PhotoView
 from monai_dental.data.cases import Case
-from monai_dental.data.tooth_cases import tooth_cases
+from monai_dental.data.photos import tooth_cases
 from monai_dental.errors import InputError, RefusedError
 from monai_dental.io.images.files import image_stem, read_image
 from monai_dental.io.teeth.labels import read_tooth_label

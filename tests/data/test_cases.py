@@ -7,7 +7,7 @@ import pytest
 from monai_dental import InputError
 from monai_dental.anatomy.landmarks import ISBI_LANDMARKS
 from monai_dental.data import landmark_cases, mixing_sampler, split_cases
-from monai_dental.data.landmark_cases import read_landmark_cases
+from monai_dental.data.cephalograms import read_landmark_cases
 from tests.generated import write_labelme
 from tests.image_forms import dicom
 
