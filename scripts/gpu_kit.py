@@ -30,7 +30,8 @@ WHEELS = (
     "wcwidth",
     "trimesh",
 )
-PARTS = ("monai_dental", "bundles", "benchmarks", "tests/networks", "tests/inferers/test_batching.py", "tests/*.py")
+PARTS = ("Makefile", "pyproject.toml", "monai_dental", "bundles", "benchmarks", ":!*.ttc")
+TESTS = (":(glob)tests/*.py", "tests/networks", "tests/inferers/test_batching.py", "tests/data/test_replay.py")
 LIMIT_MB = 60
 
 
@@ -44,10 +45,9 @@ def main() -> None:
     parser.add_argument("--python", default="3.12", help="the other machine's version")
     parser.add_argument("--data", type=Path)
     arguments = parser.parse_args()
-    listed = ["git", "ls-files", "Makefile", "pyproject.toml", *PARTS[:-1], f":(glob){PARTS[-1]}", ":!*.ttc"]
     with TemporaryDirectory() as folder:
         kit = Path(folder)
-        for name in subprocess.check_output(listed, cwd=ROOT, text=True).splitlines():
+        for name in subprocess.check_output(["git", "ls-files", *PARTS, *TESTS], cwd=ROOT, text=True).splitlines():
             (kit / name).parent.mkdir(parents=True, exist_ok=True)
             if not name.endswith(".pt"):
                 shutil.copyfile(ROOT / name, kit / name)

@@ -5,6 +5,9 @@ import shutil
 import subprocess
 
 import pytest
+import torch
+
+GPU = pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU"))
 
 
 def require(found, what):

@@ -5,8 +5,9 @@ import torch
 
 from monai_dental.losses import DCeLRLoss, TeethSEGLoss
 from monai_dental.networks import DCeLR, TeethSEG, TimmEncoder
+from tests.needs import GPU
 
-DEVICES = ["meta", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU"))]
+DEVICES = ["meta", GPU]
 
 
 @pytest.mark.parametrize("device", DEVICES)
