@@ -1,6 +1,7 @@
 """Image encoders for TeethSEG. Each returns its feature maps from fine to coarse, and lists their ``channels``."""
 
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import Any
 
 import timm
@@ -13,7 +14,7 @@ class TimmEncoder(nn.Module):
 
     Args:
         out_indices: the stages, or a ViT's blocks, to return. Later ones are not built or run.
-        frozen: names of its modules that training leaves as they are, which saves time.
+        frozen: names of its modules or parameters that training leaves as they are, which saves time.
         model_args: passed on to timm, such as a ViT's ``img_size``.
 
     Example:
@@ -34,7 +35,7 @@ class TimmEncoder(nn.Module):
             name, pretrained=pretrained, features_only=True, out_indices=tuple(out_indices), **model_args
         )
         for each in frozen:
-            self.model.get_submodule(each).requires_grad_(False)
+            attrgetter(each)(self.model).requires_grad_(False)
         self.channels: list[int] = self.model.feature_info.channels()
 
     def forward(self, x: torch.Tensor) -> list[torch.Tensor]:

@@ -34,6 +34,8 @@ def test_teeth_come_from_a_vits_tokens_alone():
     with torch.no_grad():
         assert [each.shape[2:] for each in network.encoder(torch.rand(1, 3, 336, 336))] == [(24, 24)]
     assert {block.skip for block in network.msa} == {None}
+    trained = {name.split(".")[3] for name, each in network.encoder.named_parameters() if each.requires_grad}
+    assert trained == set("45678")
 
 
 @pytest.mark.parametrize(
