@@ -22,7 +22,14 @@ window.config = {
   investigationalUseDialog: { option: 'never' },
   // A draft opens ready to edit, without a question first.
   disableConfirmationPrompts: true,
-  customizationService: [{ 'ohif.tours': { $set: [] } }],
+  customizationService: [
+    {
+      'ohif.tours': { $set: [] },
+      // OHIF works out statistics after loading and after each stroke, and then puts back the segments as they were
+      // when it began. That undoes a rename or a choice of tooth made meanwhile. A photo has no volumes anyway.
+      'panelSegmentation.disableUpdateSegmentationStats': { $set: true },
+    },
+  ],
   whiteLabeling: {
     createLogoComponentFn: React =>
       React.createElement(

@@ -17,6 +17,7 @@ from monai_dental.io.teeth.masks import read_mask, write_mask
 from monai_dental.label.web.ohif import ohif_folder
 from tests.label.servers import Orthanc, Server, loopback_only, until
 from tests.label.viewer import (
+    LOST_CHOICES,
     ON_SCREEN,
     WOULD_ASK,
     annotate,
@@ -125,16 +126,10 @@ def test_a_brushed_tooth_becomes_a_label(page, orthanc, arch, tmp_path):
             x, y = page.evaluate(ON_SCREEN, np.argwhere(fdi == mask.T).mean(axis=0).tolist())
             return np.ptp(PIL.Image.open(io.BytesIO(page.screenshot())).getpixel((round(x), round(y)))[:3])
 
-        def chosen(fdi):
-            """A viewer that is still loading can lose the choice."""
-            segment(page, fdi).locator("[data-cy=data-row-title]").click()
-            page.wait_for_timeout(500)
-            return segment(page, fdi).locator(".bg-highlight").count()
-
         expect(page.locator("[data-cy=data-row]")).to_have_count(14)
         until(lambda: tint(26) > 50)
-        until(lambda: chosen(16))
         brush(page, 16, x := 225, y := 150)
+        assert page.evaluate(LOST_CHOICES) == []
         expect(page.locator("#hint")).to_contain_text("DICOM SEG")
         page.screenshot(path=tmp_path / "viewer.png")
         expect(page.locator("[data-cy=viewport-overlay-bottom-right]")).to_contain_text("2/2")

@@ -28,6 +28,20 @@ PAINTED = """([x, y]) => {
   const map = maps.find(each => each.referencedImageId === view?.getCurrentImageId());
   return map && [shown.segments[map.getPixelData()[y * map.columns + x]]?.label ?? null];
 }"""
+#: Chooses the teeth in turn for some seconds after a change of the pixels, and lists those that did not stay chosen.
+LOST_CHOICES = """async () => {
+  const service = services.segmentationService, view = services.viewportGridService.getActiveViewportId();
+  const { segmentationId, segments } = service.getActiveSegmentation(view), lost = [];
+  cornerstoneTools.segmentation.triggerSegmentationEvents.triggerSegmentationDataModified(segmentationId);
+  for (let turn = 0, end = Date.now() + 4000; turn < 14 || Date.now() < end; turn++) {
+    const { segmentIndex, label } = segments[1 + (turn % 14)];
+    service.setActiveSegmentation(view, segmentationId); // As a click on its row does.
+    service.setActiveSegment(segmentationId, segmentIndex);
+    await new Promise(resolve => setTimeout(resolve));
+    if (service.getActiveSegment(view).label !== label) lost.push(label);
+  }
+  return lost;
+}"""
 #: Leaving asks first if a listener cancels this event.
 WOULD_ASK = "() => !dispatchEvent(new Event('beforeunload', { cancelable: true }))"
 
