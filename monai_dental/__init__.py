@@ -17,9 +17,9 @@ if TYPE_CHECKING:
     from monai_dental.bundle.evaluation import evaluate
     from monai_dental.bundle.models import CephModel, TeethModel
     from monai_dental.bundle.training import train
-    from monai_dental.io.results.result_json import read_result
-    from monai_dental.results.analyzing import analyze
-    from monai_dental.results.saving import save
+    from monai_dental.io.result_json import read_result
+    from monai_dental.output.analyzing import analyze
+    from monai_dental.output.saving import save
 
 __version__ = "0.2.0"
 __all__ = [
@@ -42,10 +42,10 @@ _MODULES = {
     "CephResult": "anatomy.results",
     "TeethModel": "bundle.models",
     "TeethResult": "anatomy.results",
-    "analyze": "results.analyzing",
+    "analyze": "output.analyzing",
     "evaluate": "bundle.evaluation",
-    "read_result": "io.results.result_json",
-    "save": "results.saving",
+    "read_result": "io.result_json",
+    "save": "output.saving",
     "train": "bundle.training",
 }
 

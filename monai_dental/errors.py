@@ -26,6 +26,16 @@ class RefusedError(InputError):
     """The image is readable, but does not show what the model was made for."""
 
 
+class OutdatedError(InputError):
+    """A label would replace one that its author has not seen, which is at ``revision``."""
+
+    status = 409
+
+    def __init__(self, cause: str, revision: int) -> None:
+        super().__init__(cause)
+        self.revision = revision
+
+
 @contextmanager
 def unwrapped_errors() -> Iterator[None]:
     """MONAI wraps errors in transforms and configs in its own. Where ours is the cause, raise that."""

@@ -65,7 +65,7 @@ export class Calibration {
   }
 
   async type() {
-    const mm = await askNumber('Pixel size', 'Width of a pixel, in mm', 5, this.session.edit.details.spacing?.[0]);
+    const mm = await askNumber('Pixel size', 'Width of a pixel, in mm', 5, this.session.edit.facts.spacing?.[0]);
     if (mm) this.session.describe({ spacing: [mm, mm * this.viewer.aspect], ruler: null });
   }
 
@@ -95,7 +95,7 @@ export class Calibration {
   }
 
   marks() {
-    const { ruler } = this.session.edit.details;
+    const { ruler } = this.session.edit.facts;
     const stored = ruler ? [ruler.slice(0, 2), ruler.slice(2, 4)] : [];
     const given = this.ends?.length === 1 && this.viewer.cursor ? [...this.ends, this.viewer.cursor] : this.ends;
     const ends = (given ?? stored).map(this.viewer.toScreen);

@@ -44,7 +44,7 @@ export class Chart {
 
   /** The permanent numbers of each jaw that the photo shows. */
   get rows() {
-    const own = this.jaws[this.session.edit.details.view];
+    const own = this.jaws[this.session.edit.facts.view];
     return own ? [own] : Object.values(this.jaws);
   }
 

@@ -34,8 +34,8 @@ function table(changes) {
 
 /** @param {HTMLElement} page @param {string[]} films */
 export async function showComparison(page, films) {
-  /** @type {import('./list.js').Row[]} */
-  const rows = (await ask('GET', '/review/images')).images;
+  /** @type {{images: import('./list.js').Row[], patients: Record<string, import('./patient.js').Patient>}} */
+  const { images: rows, patients } = await ask('GET', '/review/images');
   const about = (/** @type {string} */ film) => rows.find(row => row.task === 'ceph' && row.image === film);
   const choices = films.map(film => [film, [about(film)?.date, about(film)?.file ?? film].filter(Boolean).join(' · ')]);
   const [before, after] = [films[0], films.at(-1)].map(value => select(choices, { value, onchange: update }));
@@ -63,7 +63,7 @@ export async function showComparison(page, films) {
     button([icon('download'), format.toUpperCase()], async () => keep(await send('GET', address(format))), {
       ariaLabel: `Download ${format.toUpperCase()}`,
     });
-  document.title = about(films[0])?.name ?? 'Comparison';
+  document.title = patients[about(films[0])?.patient ?? '']?.name ?? 'Comparison';
   page.className = 'comparison';
   page.replaceChildren(
     element(

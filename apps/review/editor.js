@@ -1,12 +1,14 @@
 // What films and photos share when one is open: the bar, the stage's controls, the patient, and the keys.
 import { film } from './film.js';
+import { enterPatient, groupOf, particulars } from './patient.js';
 import { photo } from './photo.js';
 import { address, ask, mostUncertain, route, send } from './server.js';
 import { Session } from './session.js';
 import * as ui from './ui.js';
+import { showVersions } from './versions.js';
 import { Viewer } from './viewer.js';
 
-const { box, button, element, field, icon, iconButton, NOUNS, paragraph, span } = ui;
+const { box, button, element, icon, iconButton, NOUNS, paragraph, span } = ui;
 
 /** @typedef {[keys: string, meaning: string, work?: (event: KeyboardEvent) => any]} Shortcut */
 /**
@@ -32,32 +34,31 @@ const FORMATS = {
 };
 
 /** @param {Session} session */
-function patientForm(session) {
-  /** @param {string} title @param {string} key @param {any} input */
-  const entry = (title, key, input) => {
-    input.oninput = () => input.validity.valid && session.describe({ [key]: input.value.trim() || null }, input);
-    input.onblur = () => (input.value = session.edit.details[key] ?? '');
-    session.follow(() => session.gesture === input || (input.value = session.edit.details[key] ?? ''));
-    return field(title, input);
-  };
-  const text = () => element('input', { maxLength: 200, autocomplete: 'off' });
-  const day = () => element('input', { type: 'date', min: '1900-01-01', max: '2199-12-31' });
-  const name = text();
-  name.setAttribute('list', 'names');
-  /** @type {string[]} */
-  const names = JSON.parse(sessionStorage.names ?? '[]');
-  const sexes = [
-    ['', 'Not given'],
-    ['female', 'Female'],
-    ['male', 'Male'],
-  ];
-  return ui.section(
-    'Patient',
-    entry('Name', 'name', name),
-    element('datalist', { id: 'names' }, ...names.map(value => element('option', { value }))),
-    box('pair', entry('ID', 'id', text()), entry('Sex', 'sex', ui.select(sexes, {}))),
-    box('pair', entry('Born', 'birth_date', day()), entry('Date taken', 'date', day())),
-  );
+function patientPanel(session) {
+  const [whose, action] = [box('whose'), box('line')];
+
+  /** Without a patient, the image's whole folder gets one. */
+  async function change() {
+    /** @type {{images: import('./list.js').Row[], patients: Record<string, import('./patient.js').Patient>}} */
+    const { images, patients } = await ask('GET', '/review/images');
+    const own = images.find(row => row.task === session.place.task && row.image === session.place.image);
+    if (!own) throw new Error('this image is no longer in the list');
+    const together = !own.patient && own.file.includes('/');
+    await enterPatient(together ? images.filter(row => groupOf(row) === groupOf(own)) : [own], patients);
+    session.tellAbout(await ask('GET', route(session.place, 'about')));
+  }
+
+  session.follow(() => {
+    const { name, id, date, rivals } = session.about;
+    const known = Boolean(name || id);
+    ui.fill(whose, [
+      known ? element('strong', {}, name ?? 'No name') : span('muted', 'No patient yet.'),
+      paragraph([...particulars(session.about), date && `visit of ${date}`].filter(Boolean).join(' · ')),
+      rivals.length ? paragraph(span('doubtful', `Also claimed by ${rivals.join('; ')}.`)) : '',
+    ]);
+    ui.fill(action, [button(known ? 'Edit patient' : 'Enter patient', change, { className: known ? '' : 'warning' })]);
+  });
+  return ui.section('Patient', whose, action);
 }
 
 /** @param {Viewer} viewer @param {Parts} parts @returns {[HTMLElement, Shortcut[]]} */
@@ -131,7 +132,7 @@ function bar(session, opened, help) {
   };
 
   session.follow(() => {
-    const { name, date } = session.edit.details;
+    const { name, date } = session.about;
     title.textContent = document.title = name ?? opened.file;
     about.textContent = [date, name && opened.file].filter(Boolean).join(' · ');
     [undo.disabled, redo.disabled] = [!session.past.length, !session.future.length];
@@ -225,19 +226,21 @@ export async function showEditor(page, task, image) {
   }
   const seldom = box(
     'seldom',
+    button('Saved versions', () => showVersions(session)),
     button('Back to the model’s result', () => session.startOver()),
   );
   if (other) seldom.append(button(`This is a ${NOUNS[other]}, not a ${NOUNS[opened.task]}`, switchKind));
   const refusal = box('banner');
   session.follow(() => {
     const cause = !session.savedAt && session.edit.refusal;
-    refusal.textContent = cause ? `The model refuses this image: ${cause}. Check every mark.` : '';
+    const notices = session.revision === opened.revision ? opened.notices.map((/** @type {any} */ each) => each.text) : [];
+    refusal.textContent = [cause && `The model refuses this image: ${cause}. Check every mark.`, ...notices].filter(Boolean).join('\n');
   });
 
   page.className = `editor ${opened.task}`;
   page.replaceChildren(
     bar(session, opened, help),
-    element('aside', { className: 'left' }, patientForm(session), ...parts.left, seldom),
+    element('aside', { className: 'left' }, patientPanel(session), ...parts.left, seldom),
     element('main', { className: 'stage' }, controls, refusal, viewer.surface, parts.guide),
     element('aside', { className: 'right' }, ...parts.right),
   );

@@ -2,24 +2,24 @@
 import { Calibration } from './calibration.js';
 import { measurementPanels } from './measurements.js';
 import { ask, route } from './server.js';
-import { tracingMarks } from './tracing.js';
+import { stateOf, tracingMarks } from './tracing.js';
 import { box, button, counted, element, fill, iconButton, paragraph, section, span } from './ui.js';
 import { distance } from './viewer.js';
 
 /** @typedef {import('./viewer.js').Point} Point */
-/** @typedef {{id: string, x: number, y: number, radius95: ?number, doubtful: boolean, placed_by: ?string}} Landmark */
+/** @typedef {{id: string, x: number, y: number, radius95: ?number, doubtful: boolean, placed_by: ?string, proposed: ?number[]}} Landmark */
 
 /**
  * Keep the server's analysis up with the edits: one request at a time, always for the newest.
  * @param {import('./session.js').Session} session @param {(result: any, fault?: string) => void} show
  */
 function analyse(session, show) {
-  let [busy, shown] = [false, {}];
+  let [busy, shown, about] = [false, {}, {}];
   async function update() {
     if (busy) return;
     busy = true;
-    while (shown !== session.edit) {
-      shown = session.edit;
+    while (shown !== session.edit || about !== session.about) {
+      [shown, about] = [session.edit, session.about];
       await ask('POST', route(session.place, 'preview'), shown).then(show, error => {
         show(undefined, error.message);
         setTimeout(() => ((shown = {}), update()), 3000);
@@ -143,9 +143,9 @@ export async function film(session, viewer, opened) {
   /** @param {string} id */
   function chip(id) {
     const point = find(id);
-    const state = !point ? 'missing' : point.doubtful ? 'doubtful' : (point.placed_by ?? 'model');
+    const state = !point ? 'missing' : stateOf(point);
     const name = known.find(each => each.id === id)?.name;
-    const title = `${name}${{ missing: ', not placed', doubtful: ', doubtful', person: ', placed by a person' }[state] ?? ''}`;
+    const title = `${name}${{ missing: ', not placed', doubtful: ', doubtful', confirmed: ', confirmed', person: ', changed', model: '' }[state]}`;
     return button(id, () => choose(id), { className: state, title, ariaPressed: String(id === selected) });
   }
 
@@ -192,7 +192,8 @@ export async function film(session, viewer, opened) {
     'legend',
     span('model', 'Model'),
     span('doubtful', 'Doubtful'),
-    span('person', 'Yours'),
+    span('confirmed', 'Confirmed'),
+    span('person', 'Changed'),
     span('missing', 'Not placed'),
   );
   const others = element('details', {}, element('summary', {}, 'Add another point'), extras);

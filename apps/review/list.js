@@ -1,5 +1,7 @@
-// The list: every image by patient and date, with its state.
+// The list: every image by patient and visit, with its state.
+import { addFiles, dropped, picked } from './adding.js';
 import { comparisonAddress } from './comparison.js';
+import { enterPatient, fold, folderOf, groupOf, particulars, visitOf } from './patient.js';
 import { address, ask, mostUncertain, route } from './server.js';
 import { Training } from './training.js';
 import { box, button, counted, element, fill, icon, NOUNS, paragraph, select, sentence, span, tell } from './ui.js';
@@ -8,31 +10,25 @@ import { box, button, counted, element, fill, icon, NOUNS, paragraph, select, se
  * @typedef {object} Row
  * @property {string} task @property {string} image @property {string} file @property {string} version
  * @property {keyof STATES} state @property {?string} cause @property {?number} uncertainty @property {string} view
- * @property {?string} name @property {?string} id @property {?string} date
+ * @property {?string} patient their key @property {?string} date
+ * @property {string[]} copies other files with its pixels @property {string[]} rivals other patients who claim it
  */
-/** @typedef {{title: string, id: string, known: boolean, rows: Row[]}} Group */
+/** @typedef {import('./patient.js').Patient} Patient */
+/** @typedef {{title: string, patient?: Patient, rows: Row[]}} Group */
 
 const STATES = { waiting: 'Waiting', new: 'To review', saved: 'Saved', refused: 'Refused', unreadable: 'Unreadable' };
 const [BATCH, MOST_COMPARED] = [60, 40];
 const order = new Intl.Collator(undefined, { numeric: true }).compare;
-const fold = (/** @type {string} */ text) => text.normalize('NFKD').replace(/\p{M}/gu, '').toLowerCase();
+const keyOf = (/** @type {Row} */ { task, image }) => `${task}/${image}`;
 
-/** An image without a patient goes by its subfolder, since clinics keep one for each. @param {Row[]} rows */
-function byPatient(rows) {
-  /** @type {Map<string, Set<string>>} */
-  const ids = new Map();
-  for (const { name, id } of rows) if (name && id) ids.set(fold(name), (ids.get(fold(name)) ?? new Set()).add(id));
-  /** @type {Map<string, Group>} */
-  const groups = new Map();
-  for (const row of rows) {
-    const title = row.name || (row.id ? '' : row.file.slice(0, Math.max(0, row.file.lastIndexOf('/'))));
-    const namesakes = [...(ids.get(fold(title)) ?? [])];
-    const id = row.id || (namesakes.length === 1 ? namesakes[0] : '');
-    const key = `${fold(title)}\n${id}`;
-    const group = groups.get(key) ?? { title, id, known: Boolean(title || id), rows: [] };
-    groups.set(key, group).get(key)?.rows.push(row);
-  }
-  return [...groups.values()].sort((a, b) => Number(b.known) - Number(a.known) || order(a.title, b.title));
+/** Those without a patient come first, since they wait for one. @param {Row[]} rows @param {Record<string, Patient>} patients */
+function byPatient(rows, patients) {
+  /** @type {Group[]} */
+  const groups = [...Map.groupBy(rows, groupOf)].map(([key, each]) => {
+    const patient = patients[key];
+    return { title: patient ? (patient.name ?? 'No name') : key.slice(1), patient, rows: each };
+  });
+  return groups.sort((a, b) => Number(Boolean(a.patient)) - Number(Boolean(b.patient)) || order(a.title, b.title));
 }
 
 /** @param {Row} row */
@@ -53,44 +49,45 @@ function card(row) {
       doubt ? element('span', { title: 'The model’s uncertainty: the higher, the more it needs a look' }, amount) : '',
     ),
     row.cause ? paragraph(sentence(row.cause)) : '',
+    row.rivals.length ? element('p', { className: 'rival' }, `Also claimed by ${row.rivals.join('; ')}.`) : '',
+    row.copies.length ? paragraph(`The same image as ${row.copies.join(', ')}.`) : '',
     row.state === 'refused' ? span('link', 'Open anyway') : '',
   );
 }
 
-/** @param {Group} group @param {number} most how many of its images to draw */
-function patient({ title, id, known, rows }, most) {
-  const dated = rows.toSorted((a, b) => order(a.date ?? 'z', b.date ?? 'z') || order(a.task, b.task));
-  const films = dated.filter(row => row.task === 'ceph' && row.view !== 'Image' && !row.cause);
-  const visits = [...Map.groupBy(dated.slice(0, most), row => row.date)].map(([date, each]) =>
-    box('visit', element('h3', {}, date ?? 'No date'), box('cards', ...each.map(card))),
-  );
+/**
+ * @param {Group} group @param {number} most how many of its images to draw
+ * @param {(rows: Row[], name: string) => HTMLElement} tick makes a box that selects some images
+ * @param {(row: Row) => Promise<void>} enter asks for the patient of an image's whole group
+ */
+function patientSection({ title, patient, rows }, most, tick, enter) {
+  const dated = rows.toSorted((a, b) => Number(!a.date) - Number(!b.date) || order(visitOf(a), visitOf(b)) || order(a.task, b.task));
+  const films = dated.filter(row => patient && row.task === 'ceph' && row.view !== 'Image' && !row.cause);
+  const whole = Map.groupBy(dated, visitOf);
+  const visits = [...Map.groupBy(dated.slice(0, most), visitOf)].map(([key, each]) => {
+    const name = each[0].date ?? ['No date', folderOf(each[0])].filter(Boolean).join(' · ');
+    const cards = each.map(row => box('slot', card(row), tick([row], row.file)));
+    return box('visit', box('line', tick(whole.get(key) ?? [], name), element('h3', {}, name)), box('cards', ...cards));
+  });
   const href = comparisonAddress(films.slice(0, MOST_COMPARED).map(row => row.image));
+  const about = patient ? particulars(patient) : [title && 'no patient yet'];
   const heading = element(
     'header',
     {},
-    element('h2', {}, title || (known ? 'No name' : 'No patient given')),
-    span('muted', [id && `ID ${id}`, counted(rows.length, 'image')].filter(Boolean).join(' · ')),
+    element('h2', {}, title || 'No patient yet'),
+    span('muted', [...about, counted(rows.length, 'image')].filter(Boolean).join(' · ')),
+    button(patient ? 'Edit patient' : 'Enter patient', () => enter(rows[0]), { className: patient ? '' : 'warning', value: groupOf(rows[0]) }),
     films.length > 1 ? element('a', { href }, 'Compare films') : '',
   );
   return element('section', { className: 'patient' }, heading, box('visits', ...visits));
 }
 
-/** The files that were dropped, with those in dropped folders. @param {any[]} entries @returns {Promise<File[]>} */
-async function filesIn(entries) {
-  const files = [];
-  for (const entry of entries.filter(each => !each.name.startsWith('.'))) {
-    if (entry.isFile) files.push(await new Promise((done, fail) => entry.file(done, fail)));
-    const reader = entry.isDirectory && entry.createReader();
-    for (let more; reader && (more = await new Promise((done, fail) => reader.readEntries(done, fail))).length;) {
-      files.push(...(await filesIn(more)));
-    }
-  }
-  return files;
-}
-
 /** @param {HTMLElement} page */
 export async function showList(page) {
-  /** @type {{studies: string, images: Row[], training: Record<string, any>, fewest_labels: number, fault: ?string}} */
+  /**
+   * @type {{studies: string, images: Row[], patients: Record<string, Patient>, training: Record<string, any>,
+   *   fewest_labels: number, fault: ?string, damage: string[]}}
+   */
   let list = await ask('GET', '/review/images');
   const tasks = Object.keys(list.training);
   const left = JSON.parse(sessionStorage.list ?? '{}');
@@ -103,12 +100,19 @@ export async function showList(page) {
   const kind = select(kinds, { ariaLabel: 'Kind', hidden: tasks.length < 2, value: left.kind ?? '', onchange: anew });
   const states = [['', 'Any state'], ...Object.entries(STATES)];
   const state = select(states, { ariaLabel: 'State', value: left.state ?? '', onchange: anew });
-  const picker = element('input', {
-    type: 'file',
-    multiple: true,
-    hidden: true,
-    onchange: () => add([...picker.files]),
+  const [picker, folderPicker] = [false, true].map(webkitdirectory => {
+    const input = element('input', { type: 'file', multiple: true, hidden: true, webkitdirectory });
+    input.onchange = () => add(picked([...input.files]));
+    return input;
   });
+  /** @type {Set<string>} */
+  const selected = new Set();
+  const [chosen, selection] = [span(''), box('selection')];
+  selection.append(
+    chosen,
+    button('Put into a visit', () => enter(list.images.filter(row => selected.has(keyOf(row)))), { className: 'primary' }),
+    button('Select none', () => (selected.clear(), draw())),
+  );
   const [count, fault, patients] = [span('muted'), box('banner fault'), element('main', { id: 'patients' })];
   const more = button('Show more', () => ((most += BATCH), draw()), { id: 'more' });
   const training = new Training(update);
@@ -120,39 +124,51 @@ export async function showList(page) {
     else tell('Nothing is left: every image is saved, refused, or open with someone else.');
   }
 
-  /** @param {File[]} files */
+  /** @param {import('./adding.js').Added[]} files */
   async function add(files) {
-    /** @type {string[]} */
-    const faults = [];
-    for (const [index, file] of files.entries()) {
-      tell(`Adding ${index + 1} of ${files.length}…`);
-      const form = new FormData();
-      form.append('file', file);
-      await ask('PUT', '/review/images', form).catch(error => faults.push(`${file.name}: ${error.message}.`));
-    }
-    const added = `Added ${counted(files.length - faults.length, 'image')}.`;
-    tell([added, ...faults.slice(0, 8).map(each => `Not added: ${each}`)].join('\n'), faults.length > 0);
-    picker.value = search.value = kind.value = state.value = '';
+    await addFiles(files);
+    picker.value = folderPicker.value = search.value = kind.value = state.value = '';
     await update();
+  }
+
+  /** @param {Row[]} rows */
+  async function enter(rows) {
+    if (await enterPatient(rows, list.patients)) selected.clear();
+    await update();
+  }
+
+  /** @param {Row[]} rows @param {string} name */
+  function tick(rows, name) {
+    const defaultChecked = rows.every(row => selected.has(keyOf(row)));
+    const input = element('input', { type: 'checkbox', defaultChecked, ariaLabel: `Select ${name}`, value: rows.length });
+    input.onchange = () => {
+      for (const row of rows) selected[input.checked ? 'add' : 'delete'](keyOf(row));
+      draw();
+    };
+    return input;
   }
 
   function draw() {
     const words = fold(search.value).split(/\s+/).filter(Boolean);
-    const texts = (/** @type {Row} */ row) => [row.name, row.id, row.date, row.file, row.view, STATES[row.state]];
+    const texts = (/** @type {Row} */ row) => {
+      const { name, id } = list.patients[row.patient ?? ''] ?? {};
+      return [name, id, row.date, row.file, row.view, STATES[row.state]];
+    };
     const rows = list.images
       .filter(row => [row.task, ''].includes(kind.value) && [row.state, ''].includes(state.value))
       .filter(row => words.every(word => fold(texts(row).join(' ')).includes(word)));
     let room = most;
-    const groups = byPatient(rows).flatMap(group => {
-      const drawn = room > 0 ? [patient(group, room)] : [];
+    const enterGroup = (/** @type {Row} */ first) => enter(list.images.filter(row => groupOf(row) === groupOf(first)));
+    const groups = byPatient(rows, list.patients).flatMap(group => {
+      const drawn = room > 0 ? [patientSection(group, room, tick, enterGroup)] : [];
       room -= group.rows.length;
       return drawn;
     });
     const empty = box(
       'empty',
       element('h2', {}, 'No images yet'),
-      paragraph('Drop lateral skull films and intraoral photos on this page, or copy them into the folder.'),
-      paragraph('JPEG, PNG, TIFF, HEIC and DICOM all work. A subfolder for each patient groups them here.'),
+      paragraph('Drop a patient’s folder of lateral skull films and intraoral photos on this page.'),
+      paragraph('JPEG, PNG, TIFF, HEIC and DICOM all work. Each subfolder becomes a visit.'),
       button('Choose files', () => picker.click(), { className: 'primary' }),
     );
     fill(patients, groups.length ? groups : [list.images.length ? box('empty', 'No image matches.') : empty]);
@@ -162,7 +178,8 @@ export async function showList(page) {
     const waiting = among('waiting') ? `${among('waiting')} waiting for the model` : '';
     const parts = [counted(list.images.length, 'image'), `${among('saved')} saved`, waiting];
     count.textContent = parts.filter(Boolean).join(' · ');
-    fault.textContent = list.fault ? sentence(list.fault) : '';
+    fault.textContent = [list.fault && sentence(list.fault), ...list.damage.slice(0, 5)].filter(Boolean).join('\n');
+    [selection.hidden, chosen.textContent] = [!selected.size, `${counted(selected.size, 'image')} selected`];
     training.show(list);
   }
 
@@ -186,7 +203,9 @@ export async function showList(page) {
       box(
         'group',
         button([icon('plus'), 'Add images'], () => picker.click()),
+        button([icon('plus'), 'Add folder'], () => folderPicker.click()),
         picker,
+        folderPicker,
         training.button,
         next,
       ),
@@ -194,6 +213,7 @@ export async function showList(page) {
     fault,
     patients,
     more,
+    selection,
   );
   draw();
   scrollTo(0, left.top ?? 0);
@@ -201,11 +221,6 @@ export async function showList(page) {
   addEventListener('pagehide', () => {
     const chosen = { search: search.value, kind: kind.value, state: state.value };
     sessionStorage.list = JSON.stringify({ ...chosen, most, top: scrollY });
-    sessionStorage.names = JSON.stringify(
-      byPatient(list.images)
-        .map(group => group.title)
-        .filter(Boolean),
-    );
   });
   addEventListener('dragover', ({ dataTransfer }) => {
     page.classList.toggle('dropping', dataTransfer?.types.includes('Files'));
@@ -216,7 +231,7 @@ export async function showList(page) {
     page.classList.remove('dropping');
     const files = [...(dataTransfer?.files ?? [])];
     const entries = [...(dataTransfer?.items ?? [])].map(item => item.webkitGetAsEntry());
-    if (files.length) await add(entries.some(entry => entry?.isDirectory) ? await filesIn(entries) : files);
+    if (files.length) await add(entries.some(entry => entry?.isDirectory) ? await dropped(entries) : picked(files));
   });
 
   // Where listing is slow, it takes at most a tenth of the time.

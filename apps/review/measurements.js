@@ -1,6 +1,9 @@
 // A film's summary and measurements, as the server works them out.
 import { box, element, figure, fill, paragraph, section, select, sentence, span, UNITS } from './ui.js';
 
+/** The notices that have their own places on the page. */
+const SHOWN_ELSEWHERE = ['uncalibrated', 'doubtful-landmarks', 'forced', 'two-patients'];
+
 /** Where a value and its interval lie against the normal range, which is the middle quarter. @param {any} measured @param {number[]} normal */
 function deviation({ value, interval95 }, [low, high]) {
   const place = (/** @type {number} */ at) =>
@@ -49,7 +52,7 @@ export function measurementPanels(session, names) {
   const choices = [['', 'All analyses'], ...names.map(name => [name, name])];
   const analysis = select(choices, { ariaLabel: 'Analysis' });
   analysis.onchange = () => session.describe({ analysis: analysis.value || null });
-  session.follow(() => (analysis.value = session.edit.details.analysis ?? ''));
+  session.follow(() => (analysis.value = session.edit.facts.analysis ?? ''));
 
   /** Figures that are not for the points on show are taken away. @param {any} result @param {string} [fault] */
   function show(result, fault) {
@@ -58,8 +61,7 @@ export function measurementPanels(session, names) {
       element('dd', { title: evidence }, sentence(verdict).slice(0, -1)),
     ]);
     fill(summary, lines);
-    // The scale, the doubtful points and a refusal have their own places on the page.
-    const told = (/** @type {string} */ text) => !/^(The pixel size is unknown|Check these doubtful|Forced)/.test(text);
+    const told = (/** @type {string} */ _, /** @type {number} */ at) => !SHOWN_ELSEWHERE.includes(result.notices[at].code);
     fill(
       warnings,
       (fault ? [`No measurements: ${fault}.`] : result.warnings.filter(told)).map((/** @type {string} */ text) =>

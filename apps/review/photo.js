@@ -49,9 +49,11 @@ export function photo(session, viewer, opened) {
     refresh();
   }
 
-  /** A tooth that a person has seen to is no longer doubtful. @param {number[]} touched */
-  const without = touched =>
-    Object.fromEntries(Object.entries(session.edit.confidence).filter(([fdi]) => !touched.includes(Number(fdi))));
+  /** A tooth that a person has seen to is no longer the model's. @param {number[]} touched */
+  const seenTo = (touched, status = 'changed') => ({
+    confidence: Object.fromEntries(Object.entries(session.edit.confidence).filter(([fdi]) => !touched.includes(Number(fdi)))),
+    status: { ...session.edit.status, ...Object.fromEntries(touched.map(fdi => [fdi, status])) },
+  });
 
   /** @param {Map<number, number>} moves 0 deletes */
   const moved = moves => mask.runs.map((value, at) => (at % 2 ? value : (moves.get(value) ?? value)));
@@ -72,30 +74,32 @@ export function photo(session, viewer, opened) {
     const moves = new Map([[from, to], ...(choice === shift ? others : [])]);
     if (choice === alone && taken) moves.set(to, from);
     selected = to;
-    session.change({ mask: moved(moves), confidence: without([...moves].flat()) });
+    session.change({ mask: moved(moves), ...seenTo([...moves].flat()) });
   }
 
-  /** Every tooth changes sides or jaws. @param {'mirrored' | 'jaw'} key @param {object} changed the details */
+  /** Every tooth changes sides or jaws. @param {'mirrored' | 'jaw'} key @param {object} changed the facts */
   function turn(key, changed) {
     const moves = new Map(chart.numbers.map(fdi => [fdi, teeth[fdi][key]]));
-    const confidence = Object.entries(session.edit.confidence).map(([fdi, each]) => [moves.get(Number(fdi)), each]);
+    const renumbered = (/** @type {object} */ byTooth) =>
+      Object.fromEntries(Object.entries(byTooth).flatMap(([fdi, each]) => (moves.has(Number(fdi)) ? [[moves.get(Number(fdi)), each]] : [])));
     selected = moves.get(selected) ?? 0;
-    const details = { ...session.edit.details, ...changed };
+    const facts = { ...session.edit.facts, ...changed };
     session.change({
       mask: moved(moves),
-      confidence: Object.fromEntries(confidence),
-      details,
+      confidence: renumbered(session.edit.confidence),
+      status: renumbered(session.edit.status),
+      facts,
       corrected: session.edit.corrected,
     });
   }
 
   /** Between an arch and a bite, or for another dentition, only the model can renumber. @param {object} told */
   async function askAgain(told) {
-    const { view, mirrored } = session.edit.details;
+    const { view } = session.edit.facts;
     const text = paragraph('The model outlines and numbers the teeth again. Undo brings your corrections back.');
     try {
       if (!session.edit.corrected || (await choose('Number this photo afresh?', [text], ['Number afresh'])))
-        await session.startOver({ view, mirrored, ...told });
+        await session.startOver({ view, ...told });
     } catch (error) {
       complain(/** @type {Error} */ (error));
     }
@@ -104,7 +108,7 @@ export function photo(session, viewer, opened) {
 
   /** @param {string} view */
   function changeView(view) {
-    const { view: was, mirrored } = session.edit.details;
+    const { view: was, mirrored } = session.edit.facts;
     const both = [view, was].sort().join();
     if (both === 'lower,upper') turn('jaw', { view, jaw: view });
     else if (both === 'left,right') turn('mirrored', { view, mirrored: !mirrored });
@@ -112,14 +116,14 @@ export function photo(session, viewer, opened) {
   }
 
   function changeMirror() {
-    const { view, mirrored } = session.edit.details;
+    const { view, mirrored } = session.edit.facts;
     turn('mirrored', { mirrored: !mirrored, view: view === 'left' ? 'right' : view === 'right' ? 'left' : view });
   }
 
   function remove() {
     const fdi = selected;
     pick(0, 'select');
-    if (mask.teeth.has(fdi)) session.change({ mask: moved(new Map([[fdi, 0]])), confidence: without([fdi]) });
+    if (mask.teeth.has(fdi)) session.change({ mask: moved(new Map([[fdi, 0]])), ...seenTo([fdi]) });
   }
 
   /** @param {number[]} among @param {number} way */
@@ -130,7 +134,7 @@ export function photo(session, viewer, opened) {
   }
 
   function accept() {
-    if (isDoubtful(selected)) session.change({ confidence: without([selected]) });
+    if (selected in session.edit.confidence) session.change(seenTo([selected], 'confirmed'));
     step(present().filter(isDoubtful), 1);
   }
 
@@ -157,7 +161,7 @@ export function photo(session, viewer, opened) {
           if ([0, under].includes(mask.values[each])) mask.values[each] = fdi;
       });
       mode = 'select';
-      session.change({ mask: mask.encode(), confidence: without([fdi]) });
+      session.change({ mask: mask.encode(), ...seenTo([fdi]) });
     } catch (error) {
       tell(`The tooth could not be outlined: ${/** @type {Error} */ (error).message}. Paint it instead.`, true);
       mode = 'brush';
@@ -185,7 +189,7 @@ export function photo(session, viewer, opened) {
     return {
       move,
       end: () =>
-        touched.size ? session.change({ mask: mask.encode(), confidence: without([...touched]) }) : refresh(),
+        touched.size ? session.change({ mask: mask.encode(), ...seenTo([...touched]) }) : refresh(),
     };
   }
 
@@ -231,17 +235,17 @@ export function photo(session, viewer, opened) {
     const actions = [
       element('label', { className: 'inline' }, 'Number', number),
       exists ? button('Delete tooth', remove) : button('Cancel', () => pick(0, 'select')),
-      isDoubtful(selected) ? button('Looks right', accept, { className: 'primary', title: 'Enter' }) : '',
+      exists && selected in session.edit.confidence ? button('Looks right', accept, { className: 'primary', title: 'Enter' }) : '',
     ];
     return [paragraph(heading, ' ', busy ? element('progress', {}) : '', span('muted', how)), box('group', ...actions)];
   }
 
   /** @param {number} fdi */
   function cell(fdi) {
-    const state = mask.teeth.has(fdi) ? (isDoubtful(fdi) ? 'doubtful' : '') : 'missing';
+    const state = mask.teeth.has(fdi) ? (isDoubtful(fdi) ? 'doubtful' : fdi in session.edit.confidence ? '' : (session.edit.status[fdi] ?? 'changed')) : 'missing';
     return button(written(fdi), () => pick(fdi), {
       className: state,
-      title: `${teeth[fdi].name}${{ missing: ', not seen: click to add it', doubtful: ', doubtful', '': '' }[state]}`,
+      title: `${teeth[fdi].name}${state === 'missing' ? ', not seen: click to add it' : state && `, ${state}`}`,
       ariaPressed: String(fdi === selected),
       style: `--tooth: ${teeth[fdi].colour.join(' ')}`,
     });
@@ -275,7 +279,7 @@ export function photo(session, viewer, opened) {
     const lost = !chart.numbers.includes(selected) || (!mask.teeth.has(selected) && ['select', 'erase'].includes(mode));
     if (lost) selected = 0;
     if (mode === 'add' && (lost || mask.teeth.has(selected))) mode = 'select';
-    [views.value, mirror.checked] = [session.edit.details.view, session.edit.details.mirrored];
+    [views.value, mirror.checked] = [session.edit.facts.view, session.edit.facts.mirrored];
     dentition.value = chart.dentition;
     buttons.forEach((each, index) => (each.ariaPressed = String(modes[index][0] === mode)));
     size.disabled = !['brush', 'erase'].includes(mode);
@@ -315,7 +319,7 @@ export function photo(session, viewer, opened) {
     paragraph(span('muted', note)),
   );
   const key = paragraph(
-    span('muted', 'Right and left are the patient’s. A dashed tooth was not seen: click it to add it.'),
+    span('muted', 'Right and left are the patient’s. A dashed tooth was not seen: click it to add it. ✓ is confirmed, and ✎ changed.'),
   );
   return {
     left: [view],

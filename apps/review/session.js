@@ -1,6 +1,6 @@
 // The work on one image: its edits, undo and redo, and saving. An edit is never changed, only replaced.
 import { ask, keep, route, send, ServerError } from './server.js';
-import { choose, paragraph, tell } from './ui.js';
+import { choose, element, paragraph, tell } from './ui.js';
 
 /** @typedef {Record<string, any>} Edit The fields of the server's class of that name. */
 
@@ -10,6 +10,8 @@ export class Session extends EventTarget {
     super();
     this.place = { task: opened.task, image: opened.image };
     this.revision = opened.revision;
+    /** Its patient and date, which are no part of an edit. @type {Record<string, any>} */
+    this.about = opened.about;
     /** @type {?string} */
     this.savedAt = opened.saved;
     /** @type {Edit} */
@@ -47,9 +49,15 @@ export class Session extends EventTarget {
     this.show({ ...this.edit, ...((fields.landmarks || fields.mask) && { corrected: true }), ...fields });
   }
 
-  /** @param {Edit} details @param {unknown} [gesture] */
-  describe(details, gesture) {
-    this.change({ details: { ...this.edit.details, ...details } }, gesture);
+  /** @param {Edit} facts @param {unknown} [gesture] */
+  describe(facts, gesture) {
+    this.change({ facts: { ...this.edit.facts, ...facts } }, gesture);
+  }
+
+  /** @param {Record<string, any>} about */
+  tellAbout(about) {
+    this.about = about;
+    this.show(this.edit);
   }
 
   /** @param {Edit[]} from @param {Edit[]} to */
@@ -74,6 +82,7 @@ export class Session extends EventTarget {
     try {
       const answer = await ask('PUT', route(this.place, 'label', { revision }), edit);
       [this.revision, this.savedAt, this.kept] = [answer.revision, answer.saved, edit];
+      this.place.image = answer.image; // It may have been renamed meanwhile.
       tell('');
       this.show(this.edit);
       return true;
@@ -99,11 +108,23 @@ export class Session extends EventTarget {
     return true;
   }
 
-  /** Take the model's result again, and keep what was said of the patient and the scale. @param {object} [told] */
+  /** Take another version's marks, and keep the scale. @param {Edit} edit */
+  takeMarks(edit) {
+    const { jaw, mirrored, view, dentition } = edit.facts;
+    this.change({ ...edit, facts: { ...this.edit.facts, jaw, mirrored, view, dentition } });
+  }
+
+  /**
+   * Take the model's result again. Meanwhile a dialog stands before the image, since an edit would be overwritten.
+   * @param {object} [told]
+   */
   async startOver(told) {
-    const fresh = await ask('POST', route(this.place, 'proposal', told));
-    const { jaw, mirrored, view, dentition } = fresh.details;
-    this.change({ ...fresh, details: { ...this.edit.details, jaw, mirrored, view, dentition } });
+    const { mirrored } = this.edit.facts;
+    const progress = element('progress', {});
+    const cancelled = choose('The model is working', [progress], []);
+    const answer = ask('POST', route(this.place, 'proposal', { ...(this.edit.mask.length && { mirrored }), ...told }));
+    const fresh = await Promise.race([answer, cancelled]).finally(() => progress.closest('dialog')?.close());
+    if (fresh) this.takeMarks(fresh);
   }
 
   /** @param {string} format */

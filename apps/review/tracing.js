@@ -1,6 +1,12 @@
 // Drawing a film's tracing, which the server works out, and its landmarks.
 import { svg } from './ui.js';
 
+/** A person's point is confirmed if it lies where the model put it. @param {import('./film.js').Landmark} point */
+export function stateOf({ x, y, doubtful, placed_by: by, proposed }) {
+  if (by !== 'person') return doubtful ? 'doubtful' : 'model';
+  return proposed && Math.hypot(x - proposed[0], y - proposed[1]) <= 0.05 ? 'confirmed' : 'person';
+}
+
 /**
  * @param {import('./viewer.js').Viewer} viewer @param {any} tracing
  * @param {import('./film.js').Landmark[]} landmarks @param {string} selected
@@ -16,11 +22,12 @@ export function tracingMarks(viewer, tracing, landmarks, selected) {
   const [a, b, c, d] = tracing?.upright ?? [1, 0, 0, 1];
   const facing = Math.sign(a * d - b * c);
 
-  const points = landmarks.map(({ id, x, y, radius95, doubtful, placed_by: by }) => {
+  const points = landmarks.map(point => {
+    const { id, x, y, radius95, doubtful } = point;
     const angle = ((tracing?.angles[id] ?? 0) * Math.PI) / 180;
     const [across, down] = [facing * Math.cos(angle), Math.sin(angle)];
     const anchor = ['end', 'middle', 'start'][Math.round(across) + 1];
-    const state = `${doubtful ? 'doubtful' : (by ?? 'model')}${id === selected ? ' selected' : ''}`;
+    const state = `${stateOf(point)}${id === selected ? ' selected' : ''}`;
     const unsure = radius95 && (doubtful || id === selected);
     return svg(
       'g',

@@ -24,6 +24,7 @@ export function visitPanel(session, chart) {
   let found;
   /** @type {unknown} */
   let asked;
+  let about = session.about;
   let timer = 0;
 
   function draw() {
@@ -51,7 +52,7 @@ export function visitPanel(session, chart) {
       listed('Missing', places.filter(each => each.state === 'missing')),
       listed('The photos disagree on', places.filter(each => each.disputed)),
       ...incisors(found),
-      paragraph(span('muted', 'From this photo', ...others, '.')),
+      paragraph(span('muted', 'From this photo', ...others, found.in_a_visit ? '.' : ' alone, since it has no patient yet.')),
     ]);
   }
 
@@ -69,7 +70,8 @@ export function visitPanel(session, chart) {
 
   function refresh() {
     draw();
-    if (asked === (asked = session.edit)) return;
+    if (asked === session.edit && about === session.about) return;
+    [asked, about] = [session.edit, session.about];
     clearTimeout(timer);
     timer = setTimeout(update, 400);
   }

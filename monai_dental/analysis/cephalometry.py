@@ -11,6 +11,7 @@ from monai_dental.analysis.measurements import FORMULAS, measure, with_midpoints
 from monai_dental.analysis.norms import Norm, compare, load_norms, parse_sex
 from monai_dental.analysis.summary import summarise
 from monai_dental.anatomy.landmarks import HEAD_EXTENT_MM, face_extent
+from monai_dental.anatomy.notices import Notice
 from monai_dental.anatomy.results import Analysis, CephResult, Comparison, Measurement
 
 #: Degrees that no head exceeds, with a wide margin for syndromes.
@@ -35,7 +36,8 @@ def add_analysis(result: CephResult, sex: str | None = None, norms: Sequence[Nor
     for id_, values in measure(samples).items():
         formula = FORMULAS[id_]
         if not np.isfinite(values[0]):
-            warnings.append(f"{formula.name} is left out, because two of its landmarks coincide.")
+            text = f"{formula.name} is left out, because two of its landmarks coincide."
+            warnings.append(Notice("coinciding-landmarks", text, measurement=id_))
         elif formula.unit != "mm" or result.image.spacing_mm:
             digits = 4 if formula.unit == "ratio" else 2
             value, low, high = (round(float(v), digits) + 0 for v in (values[0], *interval(id_, values)))
@@ -46,7 +48,8 @@ def add_analysis(result: CephResult, sex: str | None = None, norms: Sequence[Nor
     found = {each.id: each.value for each in measurements}
     if impossible := [id_ for id_, (low, high) in _POSSIBLE.items() if not low <= found.get(id_, low) <= high]:
         examples = ", ".join(f"{id_} is {found[id_]:.0f}\N{DEGREE SIGN}" for id_ in impossible[:3])
-        warnings.insert(0, f"These landmarks cannot be a head's: {examples}. Check for swapped or misnamed points.")
+        text = f"These landmarks cannot be a head's: {examples}. Check for swapped or misnamed points."
+        warnings.insert(0, Notice("impossible-head", text, measurements=impossible))
     analyses = compare(found, norms or load_norms(), sex, result.image.life_size)
     if benchmark := [
         Comparison(each.id, BANDS[each.id][:2], each.isbi_class) for each in measurements if each.isbi_class
@@ -54,23 +57,27 @@ def add_analysis(result: CephResult, sex: str | None = None, norms: Sequence[Nor
         analyses.append(Analysis(BENCHMARK, "benchmark bands, not clinical norms", tuple(benchmark)))
 
     if not result.image.spacing_mm:
-        warnings.append(
+        text = (
             "The pixel size is unknown, so lengths in mm are left out. To calibrate, give the spacing in mm per pixel, "
             "or two points on the ruler and their distance."
         )
+        warnings.append(Notice("uncalibrated", text))
     elif {"N", "Me"} <= samples.keys() and not 0.55 < extent(result) / HEAD_EXTENT_MM < 1.6:
-        warnings.append(
-            f"At this spacing the face spans {extent(result):.0f} mm, which is unlikely. Check the calibration."
-        )
+        text = f"At this spacing the face spans {extent(result):.0f} mm, which is unlikely. Check the calibration."
+        warnings.append(Notice("unlikely-scale", text))
     if outside := [id_ for id_ in result.outside if id_ not in samples]:
-        warnings.append(f"Left out as outside the film, with the measurements that need them: {', '.join(outside)}.")
+        text = f"Left out as outside the film, with the measurements that need them: {', '.join(outside)}."
+        warnings.append(Notice("outside-film", text, landmarks=outside))
     doubtful = [each.id for each in result.landmarks if each.doubtful]
     if len(doubtful) > len(result.landmarks) / 2:
-        warnings.insert(0, "Most landmarks are doubtful. Check every one before relying on anything here.")
+        text = "Most landmarks are doubtful. Check every one before relying on anything here."
+        warnings.insert(0, Notice("mostly-doubtful", text))
     if doubtful:
-        warnings.append(f"Check these doubtful landmarks before relying on their measurements: {', '.join(doubtful)}.")
+        text = f"Check these doubtful landmarks before relying on their measurements: {', '.join(doubtful)}."
+        warnings.append(Notice("doubtful-landmarks", text, landmarks=doubtful))
     if not sex and (open_ := [row.id for each in analyses for row in each.comparisons if row.normal is None]):
-        warnings.append(f"Give the patient's sex to set {', '.join(dict.fromkeys(open_))} against a norm.")
+        text = f"Give the patient's sex to set {', '.join(dict.fromkeys(open_))} against a norm."
+        warnings.append(Notice("unknown-sex", text))
     summary = () if impossible else tuple(summarise(measurements, analyses))
     result = replace(result, measurements=tuple(measurements), analyses=tuple(analyses), summary=summary)
     return replace(result, sex=sex, warnings=tuple(warnings))

@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import Any
 
 from monai_dental.analysis.dentition import dental_chart
-from monai_dental.anatomy.results import TeethResult
+from monai_dental.anatomy.results import Status, TeethResult
 from monai_dental.anatomy.teeth import PER_SIDE, Jaw, Jaws
 
 
@@ -42,13 +42,19 @@ def _row(photo: TeethResult, jaw: Jaw) -> list[Place]:
     ]
 
 
+def _is_a_persons(photo: TeethResult, place: Place) -> bool:
+    """A tooth that a person confirmed or changed, or a gap in a photo that they corrected."""
+    tooth = next((each for each in photo.teeth if each.fdi == place.fdi), None)
+    return tooth.status is not Status.MODEL if tooth else photo.corrected
+
+
 def _agreed(said: Sequence[tuple[TeethResult, Place]]) -> Place:
-    """A corrected photo that shows the place decides. Else a seen tooth outranks a gap, and an occlusal view a bite."""
+    """What a person said of the place decides. Else a seen tooth outranks a gap, and an occlusal view a bite."""
     shown = [(photo, place) for photo, place in said if place.state is not State.NOT_SEEN]
     if not shown:
         return said[0][1]
     _, best = min(
-        shown, key=lambda each: (not each[0].corrected, each[1].state is State.MISSING, each[0].jaw is Jaws.BOTH)
+        shown, key=lambda each: (not _is_a_persons(*each), each[1].state is State.MISSING, each[0].jaw is Jaws.BOTH)
     )
     disputed = len({place.fdi if place.state is State.SEEN else None for _, place in shown}) > 1
     return Place(best.fdi, best.state, disputed)

@@ -8,9 +8,11 @@ import numpy as np
 
 from monai_dental.analysis.cephalometry import add_analysis, extent
 from monai_dental.analysis.measurements import faces_left, measure
+from monai_dental.anatomy.facts import Facts
 from monai_dental.anatomy.landmarks import HEAD_EXTENT_MM
+from monai_dental.anatomy.notices import forced_warning
 from monai_dental.anatomy.patients import Patient, Sex
-from monai_dental.anatomy.results import CephResult, Interval, Measurement, Unit, forced_warning
+from monai_dental.anatomy.results import CephResult, Interval, Measurement, Unit
 from monai_dental.errors import InputError
 
 Points = Mapping[str, complex]
@@ -164,7 +166,7 @@ def _superimposed(name: str, plane: tuple[str, str], at: str, first: Points, sec
 
 def _doubts(before: CephResult, after: CephResult) -> Iterator[str]:
     old, new = (each.patient or Patient() for each in (before, after))
-    if old.is_another(new):
+    if Facts.of(old, before.sex).is_another(Facts.of(new, after.sex)):
         yield f"The films name different patients: {old.title} and {new.title}."
     if old.date and new.date and new.date < old.date:
         yield f"The film given as before is the later one: {old.date}, against {new.date}."

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from monai_dental.analysis.dentition import list_teeth, with_teeth
-from monai_dental.anatomy.results import Landmark, Placer, TeethResult
+from monai_dental.anatomy.results import CephResult, Landmark, Placer, Result, Status, TeethResult
 from monai_dental.anatomy.teeth import MASK_VALUES
 
 
@@ -33,10 +34,52 @@ def _merged(old: Landmark | None, new: Landmark | None, only_adds: bool) -> Land
     return replace(new.as_a_persons(), proposed=old.proposed or (old.x, old.y))
 
 
-def corrected_teeth(result: TeethResult, mask: np.ndarray) -> TeethResult:
-    """A result with a person's mask. A tooth whose outline is still the model's keeps its confidence."""
-    unchanged = {each.fdi: each for each in result.teeth if np.array_equal(mask == each.fdi, result.mask == each.fdi)}
-    teeth = list_teeth(mask, dict.fromkeys(MASK_VALUES, 1.0))
-    teeth = tuple(unchanged.get(each.fdi, each) for each in teeth)
-    changed = teeth != result.teeth or len(unchanged) < len(teeth)
-    return replace(with_teeth(result, mask, teeth), corrected=result.corrected or changed)
+def with_further_points(stored: Any, fresh: CephResult) -> CephResult:
+    """A stored correction, and the points that a person gave elsewhere. The model's own stay where they were seen."""
+    given = {each.id: each for each in fresh.landmarks if each.placed_by is not Placer.MODEL}
+    landmarks = corrected_landmarks(
+        stored.landmarks, [*({each.id: each for each in stored.landmarks} | given).values()]
+    )
+    corrected = stored.corrected or any(each.placed_by is Placer.PERSON for each in landmarks)
+    image = fresh.image if fresh.image.spacing_mm or not stored.image.spacing_mm else stored.image
+    fresh = replace(fresh, patient=fresh.patient or stored.patient, sex=fresh.sex or stored.sex)
+    return replace(fresh, image=image, model=stored.model, landmarks=landmarks, corrected=corrected)
+
+
+def corrected_film(shown: CephResult, sent: Sequence[Landmark]) -> CephResult:
+    """A result with the points that a viewer sent back. One that was not moved stays whose it was."""
+    before = {each.id: each for each in shown.landmarks}
+
+    def kept(new: Landmark) -> Landmark:
+        if (old := before.get(new.id)) and old.is_at((new.x, new.y)):
+            return old
+        return (
+            new
+            if new.placed_by is Placer.MODEL
+            else replace(new.as_a_persons(), proposed=old.proposed if old else None)
+        )
+
+    landmarks = tuple(map(kept, sent))
+    removed = not before.keys() <= {each.id for each in sent}
+    corrected = shown.corrected or removed or any(each.placed_by is Placer.PERSON for each in landmarks)
+    return replace(shown, landmarks=landmarks, corrected=corrected)
+
+
+def corrected_teeth(shown: TeethResult, mask: np.ndarray) -> TeethResult:
+    """A result with a person's mask. A tooth of the same area in the same place stays whose it was."""
+    before = {(each.fdi, each.area_px, each.centroid): each for each in shown.teeth}
+    teeth = tuple(
+        before.get((each.fdi, each.area_px, each.centroid)) or replace(each, status=Status.CHANGED)
+        for each in list_teeth(mask, dict.fromkeys(MASK_VALUES, 1.0))
+    )
+    return replace(with_teeth(shown, mask, teeth), corrected=shown.corrected or teeth != shown.teeth)
+
+
+def same_marks(one: Result, other: Result) -> bool:
+    """Whether two results have the same points or the same mask, whoever placed them."""
+    if isinstance(one, CephResult) and isinstance(other, CephResult):
+        places = {each.id: (each.x, each.y) for each in other.landmarks}
+        return len(places) == len(one.landmarks) and all(
+            each.id in places and each.is_at(places[each.id]) for each in one.landmarks
+        )
+    return isinstance(one, TeethResult) and isinstance(other, TeethResult) and np.array_equal(one.mask, other.mask)  # type: ignore[arg-type]

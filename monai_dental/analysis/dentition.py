@@ -8,6 +8,7 @@ import numpy as np
 from monai_dental.analysis.incisors import incisor_relation
 from monai_dental.anatomy.arch import photo_view, tooth_centres
 from monai_dental.anatomy.notation import Notation
+from monai_dental.anatomy.notices import Notice
 from monai_dental.anatomy.results import TeethResult, Tooth
 from monai_dental.anatomy.teeth import (
     CHART_ROWS,
@@ -35,9 +36,10 @@ def list_teeth(mask: np.ndarray, confidence: Mapping[int, float]) -> tuple[Tooth
     )
 
 
-def doubts_about(teeth: tuple[Tooth, ...], notation: Notation = Notation.FDI) -> list[str]:
+def doubts_about(teeth: tuple[Tooth, ...], notation: Notation = Notation.FDI) -> list[Notice]:
     doubtful = [tooth.fdi for tooth in teeth if tooth.confidence < DOUBTFUL_BELOW]
-    return [f"Check the number and outline of: {notation.listed(doubtful)}."] if doubtful else []
+    text = f"Check the number and outline of: {notation.listed(doubtful)}."
+    return [Notice("doubtful-teeth", text, teeth=doubtful)] if doubtful else []
 
 
 def measured(result: TeethResult) -> TeethResult:
@@ -48,13 +50,13 @@ def measured(result: TeethResult) -> TeethResult:
 
 
 def with_teeth(result: TeethResult, mask: np.ndarray, teeth: tuple[Tooth, ...]) -> TeethResult:
-    """With a person's mask, and what follows from it. A bite keeps its view unless it now shows the other side."""
+    """With a person's mask, and its view and dentition. A bite keeps its view unless it now shows the other side."""
     view = photo_view(mask) or result.view
     if view.jaw is result.jaw is Jaws.BOTH and PhotoView.FRONTAL in (view, result.view):
         view = result.view
     numbers = [each.fdi for each in teeth]
     dentition = result.dentition if numbers == [each.fdi for each in result.teeth] else dentition_of(numbers)
-    return measured(replace(result, jaw=view.jaw, view=view, dentition=dentition, teeth=teeth, mask=mask))
+    return replace(result, jaw=view.jaw, view=view, dentition=dentition, teeth=teeth, mask=mask)
 
 
 def dental_chart(result: TeethResult) -> dict[Jaw, list[tuple[int, Tooth | None]]]:

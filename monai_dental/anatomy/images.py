@@ -4,6 +4,7 @@ import hashlib
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -119,6 +120,14 @@ class Image:
 
     def __str__(self) -> str:
         return str(self.path or "the image")
+
+    @cached_property
+    def pixel_hash(self) -> str:
+        """Of every pixel. A lossless copy shares it, also one that stores a grey image in colour."""
+        pixels = np.atleast_3d(self.pixels)
+        if all(np.array_equal(pixels[..., 0], pixels[..., channel]) for channel in range(1, pixels.shape[2])):
+            pixels = pixels[..., :1]
+        return hashlib.sha256(str(pixels.shape).encode() + pixels.tobytes()).hexdigest()[:32]
 
     @property
     def info(self) -> ImageInfo:

@@ -1,6 +1,7 @@
 """Whom an image shows, and when."""
 
 import re
+import unicodedata
 from dataclasses import asdict, dataclass, replace
 from datetime import date as Date
 from enum import StrEnum
@@ -9,6 +10,16 @@ from enum import StrEnum
 class Sex(StrEnum):
     FEMALE = "female"
     MALE = "male"
+
+    @classmethod
+    def _missing_(cls, value: object) -> "Sex | None":
+        return next((sex for sex in cls if str(value).strip().casefold() in (sex, sex[0])), None)
+
+
+def name_key(name: str) -> str:
+    """The same for a name in any letter case and order of words, with or without its accents."""
+    plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", name.casefold()))
+    return " ".join(sorted(re.findall(r"[^\s,^./_-]+", plain)))
 
 
 @dataclass(frozen=True)
@@ -26,10 +37,12 @@ class Patient:
         return merged if merged != Patient() else None
 
     def is_another(self, other: "Patient") -> bool:
-        """Whether the two are known to differ: by their ids or else their names, in any case and order of words."""
-        mine, theirs = (self.id, other.id) if self.id and other.id else (self.name, other.name)
-        words = [sorted(re.findall(r"\w+", each.casefold())) for each in (mine, theirs) if each]
-        return len(words) == 2 and words[0] != words[1]
+        """Whether the two are known to differ: by their birth dates, and by their IDs or else their names."""
+        if self.birth_date and other.birth_date and self.birth_date != other.birth_date:
+            return True
+        if self.id and other.id:
+            return self.id.casefold() != other.id.casefold()
+        return bool(self.name and other.name and name_key(self.name) != name_key(other.name))
 
     @property
     def title(self) -> str:

@@ -8,18 +8,25 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
+from pydantic import ConfigDict, GetPydanticSchema, computed_field, with_config
 
 from monai_dental.anatomy.images import Image, ImageInfo
 from monai_dental.anatomy.notation import Notation
 from monai_dental.anatomy.patients import Patient, Sex
+from monai_dental.anatomy.task_names import TaskName
 from monai_dental.anatomy.teeth import Dentition, Jaw, Jaws, PhotoView
 from monai_dental.errors import InputError
 
 Interval = tuple[float, float]
 
 NOTICE = "Research software, not a medical device."
+#: The fields of a result that its JSON lacks.
+UNSAVED = {"mask", "image_path", "picture", "notation"}
+_UNCHECKED = GetPydanticSchema(lambda _, schema_of: schema_of(Any))
+_AS_TYPED = ConfigDict(coerce_numbers_to_str=True)
 
 
 class Unit(StrEnum):
@@ -34,6 +41,14 @@ class Placer(StrEnum):
     PERSON = "person"
 
 
+class Status(StrEnum):
+    """What a person did about a point or a tooth. One that they added counts as changed."""
+
+    MODEL = "model"
+    CONFIRMED = "confirmed"
+    CHANGED = "changed"
+
+
 @dataclass(frozen=True)
 class ModelInfo:
     name: str
@@ -41,7 +56,7 @@ class ModelInfo:
 
 
 @dataclass(frozen=True)
-class Corrections:
+class Reorientation:
     """What was done, in this order, to show the image to the model. Results are in the original frame regardless."""
 
     margins_cropped: bool = False
@@ -82,6 +97,13 @@ class Landmark:
         if not (math.isfinite(self.x) and math.isfinite(self.y) and 0 <= (self.radius95 or 0) < math.inf):
             raise InputError(f"the position or radius of {self.id} is not a usable number")
 
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def status(self) -> Status | None:
+        if self.placed_by is Placer.PERSON:
+            return Status.CONFIRMED if self.proposed and self.is_at(self.proposed) else Status.CHANGED
+        return Status.MODEL if self.placed_by else None
+
     def is_at(self, position: Sequence[float]) -> bool:
         """Whether it differs from a position by no more than a viewer's rounding."""
         return math.dist((self.x, self.y), position) <= 0.05
@@ -116,8 +138,8 @@ class Comparison:
     """
 
     id: str
-    normal: Interval | None
-    finding: str | None
+    normal: Interval | None = None
+    finding: str | None = None
     note: str | None = field(default=None, compare=False)
 
 
@@ -139,6 +161,7 @@ class Conclusion:
     evidence: str
 
 
+@with_config(_AS_TYPED)
 @dataclass(frozen=True)
 class CephResult:
     """The landmarks of a lateral cephalogram and what follows from them. ``image_path`` is not saved.
@@ -151,18 +174,19 @@ class CephResult:
         outside: the ids of the landmarks that the model left out, since they lie outside the film.
     """
 
+    task: ClassVar = TaskName.CEPH
     image: ImageInfo
     model: ModelInfo | None
     landmarks: tuple[Landmark, ...]
     measurements: tuple[Measurement, ...] = ()
     analyses: tuple[Analysis, ...] = ()
     sex: Sex | None = None
-    corrections: Corrections = Corrections()
+    corrections: Reorientation = Reorientation()
     warnings: tuple[str, ...] = ()
     image_path: Path | None = field(default=None, compare=False)
     uncertainty: float | None = None
     refusal: str | None = None
-    picture: Image | None = field(default=None, compare=False, repr=False)
+    picture: Annotated[Image | None, _UNCHECKED] = field(default=None, compare=False, repr=False)
     patient: Patient | None = field(default=None, compare=False)
     summary: tuple[Conclusion, ...] = field(default=(), compare=False)
     corrected: bool = field(default=False, compare=False)
@@ -176,8 +200,10 @@ class Tooth:
     area_px: int
     centroid: tuple[float, float]
     confidence: float
+    status: Status = Status.MODEL
 
 
+@with_config(_AS_TYPED)
 @dataclass(frozen=True)
 class TeethResult:
     """The numbered teeth of an intraoral photo.
@@ -199,6 +225,7 @@ class TeethResult:
         notation: in which reports write the numbers. It is not saved.
     """
 
+    task: ClassVar = TaskName.TEETH
     image: ImageInfo
     model: ModelInfo
     jaw: Jaw | Jaws
@@ -206,11 +233,11 @@ class TeethResult:
     quarter_turns: int
     teeth: tuple[Tooth, ...]
     warnings: tuple[str, ...] = ()
-    mask: np.ndarray | None = field(default=None, compare=False, repr=False)
+    mask: Annotated[np.ndarray | None, _UNCHECKED] = field(default=None, compare=False, repr=False)
     image_path: Path | None = field(default=None, compare=False)
     uncertainty: float | None = None
     refusal: str | None = None
-    picture: Image | None = field(default=None, compare=False, repr=False)
+    picture: Annotated[Image | None, _UNCHECKED] = field(default=None, compare=False, repr=False)
     patient: Patient | None = field(default=None, compare=False)
     corrected: bool = field(default=False, compare=False)
     view: PhotoView = PhotoView.FRONTAL
@@ -225,7 +252,3 @@ class TeethResult:
 
 
 Result = CephResult | TeethResult
-
-
-def forced_warning(refusal: str | None) -> tuple[str, ...]:
-    return (f"Forced, although {refusal}. Do not rely on this result.",) if refusal else ()

@@ -1,20 +1,26 @@
 """Running a bundle on one image at a time, through the bundle's own preprocessing, inferer and postprocessing."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from os import PathLike
 from typing import Any, ClassVar
 
 import torch
 from monai.bundle import ConfigParser
 
+from monai_dental.analysis.analysing import analysed
+from monai_dental.analysis.norms import parse_sex
+from monai_dental.anatomy.facts import Facts
+from monai_dental.anatomy.images import Image
 from monai_dental.anatomy.results import CephResult, TeethResult
+from monai_dental.anatomy.task_names import TaskName
 from monai_dental.anatomy.teeth import Dentition, Jaw, Jaws, PhotoView
 from monai_dental.bundle.locate import choose_device, find_bundle, read_config
 from monai_dental.errors import InputError, unwrapped_errors
 from monai_dental.inferers.batching import Batching
-from monai_dental.io.files import reading
+from monai_dental.io.files import file_digest, reading, short_hash
 from monai_dental.io.images.in_memory import to_image
-from monai_dental.tasks import TaskName, get_task
+from monai_dental.tasks import get_task
 
 File = str | PathLike[str]
 
@@ -43,6 +49,7 @@ class _Model:
         self.root = find_bundle(self.task, bundle)
         self.device = choose_device(device)
         self._config = ConfigParser(read_config(self.root, "inference"))
+        self._speed = fast, int8
         self._config.update({"bundle_root": str(self.root), "device": str(self.device)})
         self._config.update((read_config(self.root, "fast") if fast else {}) | ({} if int8 else {"int8": False}))
         self._preprocessing, self._network, self._inferer, self._postprocessing = (
@@ -61,8 +68,20 @@ class _Model:
         """The ids of the landmarks that this model finds, if any."""
         return tuple(self._config.get("landmarks", ()))
 
-    def _run(self, image: Any, **options: Any) -> Any:
-        picture = to_image(image)
+    @cached_property
+    def key(self) -> str:
+        """Changes with all in the bundle and the options that can change a result."""
+        settings = [read_config(self.root, name) for name in ("inference", "metadata")]
+        return short_hash(file_digest(self.root / "models" / "model.pt"), settings, self._speed)
+
+    def find(self, picture: Image, facts: Facts, force: bool = False) -> Any:
+        """The model's points or mask, with no analysis yet."""
+        told = facts.known("spacing", "ruler", "jaw", "mirrored", "dentition")
+        if facts.ruler:
+            told["spacing"], told["ruler"] = facts.calibrated(picture.info).spacing_mm, None
+        return self._run(picture, force=force, stated_view=facts.view, **told)
+
+    def _run(self, picture: Image, **options: Any) -> Any:
         told = {"stated_view": options["stated_view"]} if options.get("stated_view") else {}
         with unwrapped_errors():
             sample = self._preprocessing({"image": picture, "picture": picture, **options})
@@ -106,7 +125,9 @@ class CephModel(_Model):
             norms: a CSV of norms that take precedence over the built-in ones.
             force: give a result even for an image that would be refused.
         """
-        return self._run(image, spacing=spacing, ruler=ruler, sex=sex, norms=norms, force=force)
+        picture = to_image(image)
+        marks = self._run(picture, spacing=spacing, ruler=ruler, force=force)
+        return analysed(marks, Facts.of(picture.patient, parse_sex(sex) or picture.sex), norms)
 
 
 class TeethModel(_Model):
@@ -157,7 +178,9 @@ class TeethModel(_Model):
             if value is not None and value not in tuple(kind):
                 *first, last = kind
                 raise InputError(f"the {name} is {', '.join(first)} or {last}, got {value!r}")
-        return self._run(image, jaw=jaw, mirrored=mirrored, force=force, stated_view=view, dentition=dentition)
+        picture = to_image(image)
+        marks = self._run(picture, jaw=jaw, mirrored=mirrored, force=force, stated_view=view, dentition=dentition)
+        return analysed(marks, Facts.of(picture.patient))
 
 
 def load_model(task: str, *arguments: Any, **options: Any) -> Any:

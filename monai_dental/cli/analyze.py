@@ -2,16 +2,17 @@
 
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
+from functools import partial
 from os.path import realpath
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from monai_dental.anatomy.task_names import TaskName
 from monai_dental.cli import options
-from monai_dental.io.results.formats import CEPH_FORMATS
-from monai_dental.tasks import TaskName, get_task
+from monai_dental.io.formats import CEPH_FORMATS
 
 if TYPE_CHECKING:
-    from monai_dental.anatomy.results import CephResult
+    from monai_dental.output.filing import Draft
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -26,12 +27,11 @@ def run(arguments: Namespace) -> int:
     from monai_dental.analysis.norms import load_norms
     from monai_dental.anatomy.results import TeethResult
     from monai_dental.cli.batch import run_batch
+    from monai_dental.io.inputs import gather_inputs
     from monai_dental.io.landmarks.annotations import annotation_stem
-    from monai_dental.io.results.inputs import gather_inputs
-    from monai_dental.io.results.result_json import is_report
-    from monai_dental.results.stored import group_by_film
-    from monai_dental.results.summary import SUMMARY
-    from monai_dental.results.unrecorded import stored_result
+    from monai_dental.io.result_json import is_report, stored_result
+    from monai_dental.output.summary import SUMMARY
+    from monai_dental.records.landmark_files import group_by_film
 
     def stem_of(path: Path) -> str | None:
         is_norms = arguments.norms and realpath(path) == realpath(arguments.norms)
@@ -50,19 +50,34 @@ def run(arguments: Namespace) -> int:
     if arguments.image and not arguments.image.is_dir() and len(groups) > 1:
         raise options.UsageError("--image goes with a single input, or names a folder")
     inputs = {path: files[path] for path in groups}
-    return run_batch(
-        arguments, inputs, get_task(TaskName.CEPH), lambda path: _analyze(path, groups[path], arguments), groups
-    )
+    return run_batch(arguments, inputs, TaskName.CEPH, partial(_draft, arguments, groups, {}))
 
 
-def _analyze(path: Path, files: list[Path], arguments: Namespace) -> "CephResult":
-    from monai_dental.results.analyzing import analyze_files
-    from monai_dental.results.stored import find_film
+def _draft(arguments: Namespace, groups: dict[Path, list[Path]], known: dict, path: Path, stem: Path) -> "Draft":
+    """``known`` keeps the records around each folder of films."""
+    from monai_dental.analysis.corrected import with_further_points
+    from monai_dental.anatomy.notices import Notice
+    from monai_dental.cli.clinic import open_records, option_facts
+    from monai_dental.io.images.files import read_image
+    from monai_dental.io.ledger import Ledger
+    from monai_dental.output.analyzing import read_marks, with_the_records
+    from monai_dental.output.filing import Draft, content_of, earlier_files
+    from monai_dental.records.corrections import Correction, read_edits
+    from monai_dental.records.landmark_files import find_film, written_stem
 
-    image = arguments.image if arguments.image and not arguments.image.is_dir() else find_film(path, arguments.image)
-    chosen = {name: getattr(arguments, name) for name in ("spacing", "ruler", "sex", "norms")}
-    result = analyze_files(files, image=image, **chosen)
-    if image is None and result.model:
-        missing = f"The film{f' {result.image.name}' if result.image.name else ''} was not found, so it is not shown."
-        return replace(result, warnings=(*result.warnings, missing))
-    return result
+    film = arguments.image if arguments.image and not arguments.image.is_dir() else find_film(path, arguments.image)
+    if (folder := film and film.parent) not in known:
+        known[folder] = open_records(arguments, [film] if film else [])
+    records, sources = known[folder], [path, *groups[path]]
+    marks = read_marks(groups[path], read_image(film) if film else None, arguments.spacing)
+    earlier = earlier_files(TaskName.CEPH, marks.image, sources, stem, lambda: marks)
+    edits = earlier and read_edits(earlier, TaskName.CEPH, marks.image, lambda: marks, records.damage, sources)
+    if edits:
+        marks = with_further_points(edits.marks, marks)
+    if film is None and marks.model:
+        missing = f"The film{f' {marks.image.name}' if marks.image.name else ''} was not found, so it is not shown."
+        marks = replace(marks, warnings=(*marks.warnings, Notice("film-not-found", missing)))
+    current = with_the_records(marks, path, [option_facts(arguments)], records)
+    result = replace(current.result(lambda: marks, arguments.norms), picture=marks.picture, image_path=marks.image_path)
+    correction = current.correction or edits or Correction(marks, base=Ledger(written_stem(path)).base(path))
+    return Draft(marks.image, lambda: result, sources, stem, earlier, content_of(result), correction, current.notes)

@@ -14,136 +14,149 @@ from tqdm import tqdm
 
 from monai_dental import ranks
 from monai_dental.analysis.norms import analysis_names, load_norms
+from monai_dental.anatomy.facts import Facts
 from monai_dental.anatomy.images import ImageInfo
-from monai_dental.anatomy.patients import Patient
-from monai_dental.anatomy.results import Result
-from monai_dental.cli import options
+from monai_dental.anatomy.task_names import TaskName
 from monai_dental.cli.ahead import ahead
+from monai_dental.cli.clinic import Models, manifest_facts, open_records, option_facts
 from monai_dental.cli.options import UsageError, as_usage, with_flags
 from monai_dental.errors import InputError
 from monai_dental.io.files import find_files
-from monai_dental.io.images.files import identify
-from monai_dental.io.results.formats import WRAPPED_IMAGE
-from monai_dental.io.results.inputs import gather_inputs, output_stems
-from monai_dental.io.results.result_json import is_result
-from monai_dental.results.filing import Filed, file_result, find_done
-from monai_dental.results.presenting import Presentation
-from monai_dental.results.stored import result_stem
-from monai_dental.results.summary import summary_ledger, summary_rows, write_summary
-from monai_dental.results.unrecorded import stored_result
-from monai_dental.tasks import get_task, task_of
-from monai_dental.tasks.task import Row, Task
+from monai_dental.io.formats import FORMATS, WRAPPED_IMAGE
+from monai_dental.io.images.files import read_image
+from monai_dental.io.inputs import gather_inputs, output_stems
+from monai_dental.io.ledger import Origin
+from monai_dental.io.result_json import is_result, stored_result
+from monai_dental.output.filing import Draft, Filed, already_done, draft_for, file_result
+from monai_dental.output.folder import check_anonymous, writing_to
+from monai_dental.output.presenting import Presentation
+from monai_dental.output.summary import summary_ledger, summary_rows, write_summary
+from monai_dental.records.identity import Header
+from monai_dental.records.landmark_files import result_stem
+from monai_dental.tasks.outputs import Row
+
+#: The command that brings a whole folder of results, ``{}``, into its summary.
+_SUMMARISING = {TaskName.CEPH: "analyze {}", TaskName.TEETH: "teeth PHOTOS -o {} --skip-done"}
 
 
 @dataclass(frozen=True)
 class _Outcome:
     status: str
+    source: Path
     stem: Path
+    image: ImageInfo | None = None
+    facts: Facts | None = None
     rows: Sequence[Row] = ()
     notes: Sequence[str] = ()
 
 
-def run_model(arguments: Namespace, task: str, chosen: Sequence[str]) -> int:
-    """``run_batch`` for a task's model, which gets the chosen options or, in their place, what the manifest says."""
-    inputs = gather_inputs(arguments.inputs, arguments.output)
-    facts, unmatched = options.read_facts(arguments.manifest, inputs)
-    model, given = options.load_model(task, arguments), {name: getattr(arguments, name) for name in chosen}
+def run_model(arguments: Namespace, task: TaskName) -> int:
+    """``run_batch`` on images: each as a person corrected it, or else through the task's model."""
+    inputs, norms = gather_inputs(arguments.inputs, arguments.output), getattr(arguments, "norms", None)
+    listed, unmatched = manifest_facts(arguments.manifest, inputs)
+    records = open_records(arguments, arguments.inputs)
+    models = Models(arguments, records, task)
+    loaded = {given: models.load(task, given) for given in arguments.inputs}
 
-    def predict(path: Path) -> Result:
-        return model.predict(path, **facts[path].over(given))
+    def draft(path: Path, stem: Path) -> Draft:
+        model = loaded.get(path) or next(each for given, each in loaded.items() if path.is_relative_to(given))
+        picture, given = read_image(path), [option_facts(arguments), listed[path]]
+        find, settings = (
+            partial(model.find, picture, force=arguments.force),
+            (model.key, arguments.force, load_norms(norms)),
+        )
+        return draft_for(Header.of(picture), picture, task, path, stem, records, given, find, norms, settings)
 
-    patients = {path: each.patient for path, each in facts.items()}
-    return run_batch(arguments, inputs, get_task(task), predict, patients=patients, at_once=model.at_once) or int(
-        unmatched
-    )
+    at_once = max(each.at_once for each in loaded.values())
+    return run_batch(arguments, inputs, task, draft, at_once) or int(unmatched)
 
 
 def run_batch(
     arguments: Namespace,
     inputs: Mapping[Path, Path],
-    task: Task,
-    process: Callable[[Path], Result],
-    groups: Mapping[Path, Sequence[Path]] | None = None,
-    patients: Mapping[Path, Patient] | None = None,
+    task: TaskName,
+    draft: Callable[[Path, Path], Draft],
     at_once: int = 1,
 ) -> int:
-    """Save ``process(path)`` for each input, and the batch's CSV. Returns the exit status.
+    """Save ``draft(path, stem)`` for each input, and the batch's CSV. Returns the exit status.
 
     Under ``torchrun`` the ranks share the inputs, and the first one reports.
 
     Args:
         arguments: those of ``add_batch``.
         inputs: from ``gather_inputs``.
-        groups: where the inputs are landmark files and not images, all the files that each stands for.
-        patients: each input's own, which takes precedence over the options.
         at_once: how many inputs are processed ahead, in threads. Results are saved one by one, in order.
     """
     formats, output = [name for name in arguments.formats if name != "csv"], arguments.output
-    suffixes = task.formats
     if not inputs:
         raise UsageError(f"found nothing to read in {', '.join(map(str, arguments.inputs))}")
     if arguments.skip_done and "json" not in formats:
         raise UsageError("--skip-done needs the json format, which is how it knows that an input is done")
-    norms = getattr(arguments, "norms", None)
     with as_usage():
-        analyses = analysis_names(getattr(arguments, "analysis", ()), load_norms(norms))
-    patient = Patient(arguments.patient, None, arguments.birth_date, arguments.date)
-    presentation = Presentation(patient, arguments.anonymous, analyses, getattr(arguments, "notation", "fdi"))
-    output.mkdir(parents=True, exist_ok=True)
-    if ranks.rank() == 0 and (summary := summary_ledger(output)).files():
-        summary.store()  # Before the results change, by which an unrecorded one is known.
+        analyses = analysis_names(getattr(arguments, "analysis", ()), load_norms(getattr(arguments, "norms", None)))
+    presentation = Presentation(arguments.anonymous, analyses, getattr(arguments, "notation", "fdi"))
 
-    def sources_of(path: Path) -> list[Path]:
-        return [path, *(groups[path] if groups else ())]
+    def prepare(path: Path, stem: Path) -> tuple[Draft, Filed | None]:
+        found = draft(path, stem)
+        if not (done := already_done(found, formats, presentation) if arguments.skip_done else None):
+            found.result()
+        return found, done
 
-    def find(path: Path, stem: Path) -> Filed | Result:
-        done = None
-        if arguments.skip_done:
-            image = ImageInfo() if groups else identify(path)
-            done = find_done(task, image, sources_of(path), stem, [suffixes[name] for name in formats])
-        return done or process(path)
-
-    def run_one(path: Path, stem: Path, found: Callable[[], Filed | Result]) -> _Outcome:
-        sources = sources_of(path)
+    def save(path: Path, stem: Path, prepared: Callable[[], tuple[Draft, Filed | None]]) -> _Outcome:
         try:
-            presented = presentation.of(patients[path]) if patients else presentation
-            done = isinstance(outcome := found(), Filed)
-            filed = (
-                outcome
-                if isinstance(outcome, Filed)
-                else file_result(outcome, sources, stem, formats, norms, presented)
-            )
-            name = (
-                groups and path not in arguments.inputs and is_result(path) and filed.result.image.name
-            ) or path.name
+            found, done = prepared()
+            filed = done or file_result(found, formats, presentation)
+            name = (path not in arguments.inputs and is_result(path) and filed.result.image.name) or path.name
             rows = summary_rows((inputs[path].parent / name).as_posix(), filed.result)
-            return _Outcome("already done" if done else "done", filed.stem, rows, filed.notes)
+            status, facts = "already done" if done else "done", Facts.of(filed.result.patient)
+            return _Outcome(status, path, filed.stem, found.image, facts, rows, filed.notes)
         except Exception as error:  # Whatever one file does, the others are still wanted.
-            named = isinstance(error, InputError) and error.path is not None and Path(error.path) in sources
+            named = isinstance(error, InputError) and error.path is not None and Path(error.path) == path
             line = str(error) if named else f"{path}: {error or repr(error)}"
             tqdm.write(with_flags(" ".join(line.splitlines())), file=sys.stderr)
-            return _Outcome("failed", stem)
+            return _Outcome("failed", path, stem)
         finally:
             if {"png", "pdf"} & set(formats):
                 gc.collect()  # A figure is a reference cycle that holds its image.
 
-    written = [suffixes[name] for name in formats] + [WRAPPED_IMAGE] * ("dcm" in formats)
-    own = ranks.share(list(output_stems(inputs, output, written).items()))
-    progress = tqdm(own, unit="file", disable=ranks.rank() > 0 or None, leave=False)
-    finding = ahead([partial(find, *each) for each in own], at_once)
-    outcomes = ranks.gather([run_one(path, stem, found) for (path, stem), found in zip(progress, finding, strict=True)])
-    if ranks.rank():
-        return 0
-    notes = [note for each in outcomes for note in each.notes]
-    if (rows := [row for each in outcomes for row in each.rows]) and "csv" in arguments.formats:
-        summary = summary_ledger(output)
-        path = summary.write(".csv", lambda path: write_summary(rows, path))
-        notes += filter(None, [summary.detour(".csv", path), *_left_out(path, [each.stem for each in outcomes])])
+    written = [FORMATS[task][name] for name in formats] + [WRAPPED_IMAGE] * ("dcm" in formats)
+    stems = output_stems(inputs, output, written)
+    with writing_to(output, stems.values()):
+        if ranks.rank() == 0 and (summary := summary_ledger(output)).files():
+            summary.store()  # Before the results change, by which an unrecorded one is known.
+        own = ranks.share(list(stems.items()))
+        progress = tqdm(own, unit="file", disable=ranks.rank() > 0 or None, leave=False)
+        prepared = ahead([partial(prepare, *each) for each in own], at_once)
+        outcomes = ranks.gather([save(path, stem, job) for (path, stem), job in zip(progress, prepared, strict=True)])
+        return 0 if ranks.rank() else _finish(arguments, outcomes)
+
+
+def _finish(arguments: Namespace, outcomes: Sequence[_Outcome]) -> int:
+    output, summary = arguments.output, summary_ledger(arguments.output)
+    images, stems = [each.image for each in outcomes if each.image], [each.stem for each in outcomes]
+    notes = [*(note for each in outcomes for note in each.notes), *_claimed_twice(outcomes)]
+    rows = [row for each in outcomes for row in each.rows]
+    if rows and ("csv" in arguments.formats or (arguments.anonymous and summary.files())):
+        summary.subject = {"images": [image.sha256 for image in images]}
+        path = summary.write(".csv", partial(write_summary, rows), Origin(anonymous=arguments.anonymous))
+        notes += filter(None, [summary.detour(".csv", path), *_left_out(path, stems)])
     counts = {name: sum(each.status == name for each in outcomes) for name in ("done", "already done", "failed")}
     print(f"{', '.join(f'{count} {name}' for name, count in counts.items() if count)}; results are in {output}")
     for note in notes:
         print(note.encode(errors="replace").decode())
+    if arguments.anonymous:
+        check_anonymous(output, images, [each.stem for each in outcomes if each.image])
     return int(counts["failed"] > 0)
+
+
+def _claimed_twice(outcomes: Sequence[_Outcome]) -> list[str]:
+    first: dict[str, _Outcome] = {}
+    return [
+        f"Two patients claim one image: {other.source} and {each.source} have the same pixels."
+        for each in outcomes
+        if each.image and each.image.fingerprint and each.facts and each.facts.names_a_patient
+        if each.facts.is_another((other := first.setdefault(each.image.fingerprint, each)).facts or Facts())
+    ]
 
 
 def _left_out(summary: Path, stems: Collection[Path]) -> list[str]:
@@ -153,6 +166,6 @@ def _left_out(summary: Path, stems: Collection[Path]) -> list[str]:
     others = [result for stem, path in files.items() if stem not in listed and (result := stored_result(path))]
     return [
         f"{summary} leaves out {count} other result{'s' * (count > 1)} in its folder. For a table of those too, run: "
-        f"monai-dental {task.summarising.format(shlex.quote(str(folder)))}"
-        for task, count in Counter(map(task_of, others)).items()
+        f"monai-dental {_SUMMARISING[task].format(shlex.quote(str(folder)))}"
+        for task, count in Counter(each.task for each in others).items()
     ]

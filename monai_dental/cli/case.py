@@ -2,18 +2,20 @@
 
 import sys
 from argparse import ArgumentParser, Namespace
-from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from monai_dental.anatomy.task_names import TaskName
 from monai_dental.cli import options
-from monai_dental.errors import InputError
-from monai_dental.tasks import TaskName, task_of
+from monai_dental.errors import InputError, RefusedError
 
 if TYPE_CHECKING:
+    from monai_dental.anatomy.facts import Facts
     from monai_dental.anatomy.results import Result
-    from monai_dental.label.store.details import Details
+    from monai_dental.cli.clinic import Models
+    from monai_dental.records.records import Current, Records
     from monai_dental.reports.page import Page
 
 MOST_IMAGES = 100
@@ -29,6 +31,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     options.add_mirrored(parser)
     options.add_notation(parser)
     options.add_patient(parser)
+    options.add_workspace(parser)
     options.add_model(parser, options.TRACING)
     options.add_speed(parser)
 
@@ -36,32 +39,35 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     from monai_dental.analysis.case import build_case
     from monai_dental.analysis.norms import analysis_names, load_norms
-    from monai_dental.anatomy.results import CephResult
-    from monai_dental.io.results.result_json import write_json
+    from monai_dental.io.typed_json import write_json
+    from monai_dental.output.folder import check_anonymous, writing_to
+    from monai_dental.output.presenting import Presentation
+    from monai_dental.output.saving import write_report
+    from monai_dental.records.patients import one_patient
     from monai_dental.reports.case import case_content, case_pages
     from monai_dental.reports.page import write_pdf
-    from monai_dental.results.presenting import Presentation
-    from monai_dental.results.saving import write_report
 
     with options.as_usage():
         analyses = analysis_names(arguments.analysis, load_norms(arguments.norms))
     found, failed, unmatched = _gather(arguments)
-    shared = {
-        key: next(filter(None, (getattr(details, key) for _, details in found.values())), None)
-        for key in ("name", "id", "birth_date", "sex")
-    }
-    results = []
-    for path, (result, details) in found.items():
-        details = details.updated({key: getattr(details, key) or value for key, value in shared.items()})
-        if isinstance(result, CephResult):
-            result = Presentation(analyses=analyses)(details.analysed(result, arguments.norms))
-        folder = "/".join(path.relative_to(arguments.folder).parts[:-1])
-        results.append((folder, replace(result, patient=details.patient)))
-    hidden = Presentation(anonymous=arguments.anonymous, notation=arguments.notation)
-    case = build_case(results, lambda result: replace(hidden(result), image_path=result.image_path))
+    with options.as_usage():
+        patient = one_patient({path: current.facts for path, (current, _) in found.items()})
+    results, notes = [], [note for current, _ in found.values() for note in current.notes]
+    for path, (current, marks) in found.items():
+        shared = replace(current, facts=replace(current.facts, **patient.known()))
+        result = shared.finished(marks, arguments.norms)
+        results.append(("/".join(path.relative_to(arguments.folder).parts[:-1]), replace(result, image_path=path)))
+    shown = Presentation(arguments.anonymous, analyses, arguments.notation)
+    case = build_case(results, lambda result: replace(shown(result), image_path=result.image_path))
+    doubts = list(
+        dict.fromkeys(
+            each.replace("this image", "an image") for current, _ in found.values() for each in current.warnings
+        )
+    )
     if failed:
         names = "" if arguments.anonymous else f": {', '.join(path.name for path in failed)}"
-        case = replace(case, warnings=[f"Left out are {len(failed)} of the folder's images{names}.", *case.warnings])
+        doubts.insert(0, f"Left out are {len(failed)} of the folder's images{names}.")
+    case = replace(case, warnings=[*doubts, *case.warnings])
 
     def write(path: Path) -> None:
         if path.suffix == ".pdf":
@@ -69,62 +75,73 @@ def run(arguments: Namespace) -> int:
         else:
             write_json(case_content(case), path)
 
-    notes = write_report(arguments.output / "case", (".pdf", ".json"), write)
+    images = [result.image for _, result in results]
+    with writing_to(arguments.output):
+        notes += write_report(arguments.output / "case", (".pdf", ".json"), write, images, arguments.anonymous)
     corrected = sum(result.corrected for _, result in results)
     print(
         f"Visits: {len(case.visits)}; images: {len(results)}, {corrected} corrected; the case is in {arguments.output}"
     )
     for line in (*case.warnings, *notes):
         print(line.encode(errors="replace").decode())
+    if arguments.anonymous:
+        check_anonymous(arguments.output, images)
     return int(bool(failed or unmatched))
 
 
-def _gather(arguments: Namespace) -> tuple[dict[Path, tuple["Result", "Details"]], list[Path], bool]:
-    """Each image's result, the images that have none, and whether a row of the manifest names no file."""
-    from monai_dental.analysis.norms import parse_sex
-    from monai_dental.anatomy.patients import Patient
-    from monai_dental.io.dates import Dates
-    from monai_dental.io.images.files import read_image
-    from monai_dental.io.manifest import Facts
-    from monai_dental.io.results.inputs import gather_inputs
-    from monai_dental.label.standing import Standing, outside_workspaces
-    from monai_dental.label.store.details import stated_details
+def _gather(arguments: Namespace) -> tuple[dict[Path, tuple["Current", "Result"]], list[Path], bool]:
+    """Each image's facts and marks, the images that have none, and whether a row of the manifest names no file."""
+    from monai_dental.cli.clinic import Models, manifest_facts, open_records, option_facts
+    from monai_dental.io.inputs import gather_inputs
 
     if not (folder := arguments.folder).is_dir():
         raise options.UsageError(f"{folder} is not a folder")
-    paths = [path for path in gather_inputs([folder], arguments.output) if outside_workspaces(path, folder)]
+    paths = list(gather_inputs([folder], arguments.output))
     if not 0 < len(paths) <= MOST_IMAGES:
         raise options.UsageError(f"a case has 1 to {MOST_IMAGES} images of one patient, and {folder} has {len(paths)}")
-    facts, unmatched = options.read_facts(arguments.manifest, paths)
-    patient = Patient(arguments.patient, None, arguments.birth_date)
-    given = stated_details(Facts(patient, parse_sex(arguments.sex), arguments.spacing, arguments.mirrored or None))
-    photos = Namespace(**vars(arguments) | {"bundle": None})
-    standing = Standing(folder, lambda task: options.load_model(task, arguments if task is TaskName.CEPH else photos))
-    found: dict[Path, tuple[Result, Details]] = {}
-    failed = []
+    listed, unmatched = manifest_facts(arguments.manifest, paths)
+    records = open_records(arguments, [folder])
+    models, found, failed = Models(arguments, records, TaskName.CEPH, options.TRACING), {}, []
     for path in paths:
         try:
-            result, details = standing(read_image(path), given | stated_details(facts[path]))
+            found[path] = _current(path, folder, [option_facts(arguments), listed[path]], records, models)
         except options.UsageError:
             raise
         except InputError as error:
             print(options.with_flags(f"{error.path or path}: {error.cause}"), file=sys.stderr)
             failed.append(path)
-            continue
-        for name in path.relative_to(folder).parts[:-1]:
-            with suppress(InputError):
-                details = replace(details, date=details.date or Dates([])(name, "", ""))
-        for other, (_, known) in found.items():
-            if details.patient and known.patient and details.patient.is_another(known.patient):
-                whose = f"{other} is of {known.patient.title}, and {path} of {details.patient.title}"
-                raise options.UsageError(f"a case is one patient's, but {whose}")
-        found[path] = result, details
     if not found:
         raise InputError("none of its images is a lateral film or a photo of teeth", folder)
     return found, failed, unmatched
 
 
+def _current(
+    path: Path, folder: Path, given: list["Facts"], records: "Records", models: "Models"
+) -> tuple["Current", "Result"]:
+    from monai_dental.io.dates import folder_date
+    from monai_dental.io.images.files import read_image
+    from monai_dental.records.identity import Header
+    from monai_dental.tasks.kinds import by_either_task
+
+    header = Header.of(picture := read_image(path))
+    given = [folder_date(path.relative_to(folder).as_posix()), *given]
+    chosen = records.task(records.with_its_files(header.identity), path)
+
+    def by(task: TaskName) -> tuple["Current", "Result"]:
+        def find(facts: "Facts") -> "Result":
+            return models.load(task, folder).find(picture, facts, force=True)
+
+        current = records.current(header, task, given, find, path)
+        marks = current.marks(partial(find, current.facts))
+        if marks.refusal and not current.correction:
+            raise RefusedError(marks.refusal, path)
+        return current, replace(marks, picture=None)
+
+    return by(chosen) if chosen else by_either_task(picture, by)
+
+
 def _report(result: "Result") -> "Page":
     from monai_dental.io.images.files import read_image
+    from monai_dental.tasks.outputs import report_page
 
-    return task_of(result).page(result, result.image.name or "", read_image(result.image_path or "").pixels)
+    return report_page(result, result.image.name or "", read_image(result.image_path or "").pixels)

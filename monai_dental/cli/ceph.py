@@ -2,8 +2,9 @@
 
 from argparse import ArgumentParser, Namespace
 
+from monai_dental.anatomy.task_names import TaskName
 from monai_dental.cli import options
-from monai_dental.io.results.formats import CEPH_DEFAULTS, CEPH_FORMATS
+from monai_dental.io.formats import CEPH_DEFAULTS, CEPH_FORMATS
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -11,7 +12,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     options.add_analysis(parser)
     options.add_manifest(parser)
     options.add_force(parser)
-    options.add_model(parser)
+    options.add_model(parser, "ceph_landmarks")
     options.add_speed(parser)
 
 
@@ -21,4 +22,4 @@ def run(arguments: Namespace) -> int:
 
     with options.as_usage():
         load_norms(arguments.norms)
-    return run_model(arguments, "ceph", ("spacing", "ruler", "sex", "norms", "force"))
+    return run_model(arguments, TaskName.CEPH)

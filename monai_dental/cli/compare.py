@@ -1,10 +1,17 @@
 """Compare two films of a patient, or their results: superimposed tracings, and the change in each measurement."""
 
 from argparse import ArgumentParser, Namespace
-from functools import cache, partial
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
+from monai_dental.anatomy.task_names import TaskName
 from monai_dental.cli import options
+
+if TYPE_CHECKING:
+    from monai_dental.anatomy.facts import Facts
+    from monai_dental.anatomy.results import CephResult
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -25,6 +32,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     options.add_manifest(parser)
     options.add_patient(parser)
+    options.add_workspace(parser)
     options.add_force(parser)
     options.add_model(parser, options.TRACING)
     options.add_speed(parser)
@@ -32,31 +40,72 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     from monai_dental.analysis.comparison import compare
-    from monai_dental.anatomy.patients import Patient
-    from monai_dental.io.landmarks.annotations import annotation_stem
+    from monai_dental.cli.clinic import Models, manifest_facts, open_records, option_facts
+    from monai_dental.output.folder import check_anonymous, writing_to
+    from monai_dental.output.presenting import Presentation
+    from monai_dental.output.saving import write_report
     from monai_dental.reports.comparison import write_comparison
-    from monai_dental.results.analyzing import analyze_with_corrections
-    from monai_dental.results.presenting import Presentation
-    from monai_dental.results.saving import write_report
 
     spacings, rulers = arguments.spacing or [None], arguments.ruler or [None, None]
     if len(spacings) > 2 or len(rulers) != 2:
         raise options.UsageError("give --spacing once or twice, or --ruler twice: for the earlier film and the later")
     paths = [arguments.before, arguments.after]
-    facts, unmatched = options.read_facts(arguments.manifest, paths)
-    model = cache(partial(options.load_model, "ceph", arguments))
-    presentation = Presentation(Patient(arguments.patient, None, arguments.birth_date), arguments.anonymous)
-    results: list = []
+    listed, unmatched = manifest_facts(arguments.manifest, paths)
+    models = Models(arguments, open_records(arguments, []), TaskName.CEPH, options.TRACING)
+    films, notes = [], list[str]()
     for path, spacing, ruler in zip(paths, (spacings[0], spacings[-1]), rulers, strict=True):
-        chosen = facts[path].over({"spacing": spacing, "ruler": ruler, "sex": None})
-        if annotation_stem(path):
-            result = analyze_with_corrections(path, **chosen)
-        else:
-            result = model().predict(path, force=arguments.force, **chosen)
-        results.append(presentation.of(facts[path].patient)(result))
-    comparison = compare(*results)
-    notes = write_report(arguments.output / "compare", (".png", ".pdf", ".json"), partial(write_comparison, comparison))
+        given = option_facts(Namespace(**vars(arguments) | {"spacing": spacing, "ruler": ruler}))
+        film, own = _film(path, [given, listed[path]], arguments, models)
+        films.append(film)
+        notes += own
+    comparison = compare(*(Presentation(arguments.anonymous)(each) for each in _of_one_patient(films, arguments.force)))  # type: ignore[arg-type]
+    images, write = [each.image for each in films], partial(write_comparison, comparison)
+    with writing_to(arguments.output):
+        notes += write_report(
+            arguments.output / "compare", (".png", ".pdf", ".json"), write, images, arguments.anonymous
+        )
     beyond = [each.id for each in comparison.changes if not each.within_error]
     print(f"Beyond the measuring error: {', '.join(beyond) or 'nothing'}; the comparison is in {arguments.output}")
     print(*comparison.warnings, *notes, sep="\n", end="\n" * bool(comparison.warnings or notes))
+    if arguments.anonymous:
+        check_anonymous(arguments.output, images)
     return int(unmatched)
+
+
+def _film(path: Path, given: list["Facts"], arguments: Namespace, models: Any) -> tuple[Any, tuple[str, ...]]:
+    """The result for a film or a landmark file, as a person last corrected it, and lines for the user."""
+    from monai_dental.anatomy.facts import merge
+    from monai_dental.anatomy.results import TeethResult
+    from monai_dental.cli.clinic import open_records
+    from monai_dental.errors import InputError
+    from monai_dental.io.images.files import read_image
+    from monai_dental.io.landmarks.annotations import annotation_stem
+    from monai_dental.io.result_json import is_result, stored_result
+    from monai_dental.output.analyzing import read_marks, with_the_records
+    from monai_dental.records.identity import Header
+    from monai_dental.records.landmark_files import files_of_result, find_film
+
+    if not annotation_stem(path):
+        picture = read_image(path)
+
+        def find(facts: "Facts") -> "CephResult":
+            return models.load(TaskName.CEPH, path).find(picture, facts, arguments.force)
+
+        current = open_records(arguments, [path]).current(Header.of(picture), TaskName.CEPH, given, find, path)
+        return current.result(partial(find, current.facts)), current.notes
+    if isinstance(stored_result(path), TeethResult):
+        raise InputError("it is the result for a photo, not for a film", path)
+    film = find_film(path) if is_result(path) else None
+    marks = read_marks(files_of_result(path), read_image(film) if film else None, merge(*given).spacing)
+    current = with_the_records(marks, path, given, open_records(arguments, [film] if film else []))
+    return replace(current.result(lambda: marks), picture=None), current.notes
+
+
+def _of_one_patient(films: list["CephResult"], force: bool) -> list["CephResult"]:
+    from monai_dental.anatomy.facts import Facts
+
+    first, second = (Facts.of(each.patient, each.sex) for each in films)
+    if first.is_another(second) and not force:
+        whose = f"{first.description} and {second.description}"
+        raise options.UsageError(f"the films are of two patients, {whose}; `force` compares them all the same")
+    return films

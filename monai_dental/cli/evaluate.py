@@ -63,7 +63,7 @@ def run(arguments: Namespace) -> int:
 
 
 def _write(figures: str, path: Path) -> None:
-    from monai_dental.io.results.ledger import Ledger
+    from monai_dental.io.ledger import Ledger
 
     def earlier(_: Path) -> list[Path]:
         return [path] if path.is_file() and re.match(rb'{\s+"images": \d+,\s+"summary"', path.read_bytes()) else []

@@ -19,7 +19,7 @@ def run(arguments: Namespace) -> int:
     options.require_extra("export", "onnxscript")
     from monai_dental.bundle.exporting import write_metadata, write_onnx, write_torchscript
     from monai_dental.bundle.models import load_model
-    from monai_dental.io.results.ledger import Ledger
+    from monai_dental.io.ledger import Ledger
 
     with options.as_usage():
         model = load_model(arguments.task, arguments.bundle, "cpu")

@@ -9,7 +9,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    from monai_dental.label.web.ohif import VERSION, install_ohif
+    from monai_dental.web.ohif import VERSION, install_ohif
 
     print(f"OHIF {VERSION} is in {install_ohif(arguments.package)}")
     return 0

@@ -9,25 +9,14 @@ from contextlib import contextmanager
 from datetime import datetime
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from monai_dental.anatomy.notation import Notation
+from monai_dental.anatomy.task_names import TaskName
 from monai_dental.errors import InputError
-from monai_dental.tasks import TaskName, get_task
-
-if TYPE_CHECKING:
-    from monai_dental.io.manifest import Facts
 
 #: The bundle for films where whole tracings are drawn.
 TRACING = "ceph_tracing"
-_FORMAT_ALIASES = {
-    "mrk.json": "mrk",
-    "markups": "mrk",
-    "seg.nrrd": "nrrd",
-    "nii": "nifti",
-    "nii.gz": "nifti",
-    "dicom": "dcm",
-}
 
 
 class UsageError(InputError):
@@ -48,11 +37,10 @@ def with_flags(message: object) -> str:
     return re.sub(r"`([a-z_]+)`", lambda name: "--" + name[1].replace("_", "-"), str(message))
 
 
-def check_own_options(arguments: Namespace) -> None:
-    """Refuse an option that only another task takes."""
-    for other in (get_task(name) for name in TaskName if name != arguments.task):
-        if given := [name for name in other.own_options[arguments.command] if getattr(arguments, name)]:
-            raise UsageError(f"--{given[0]} is for {other.name}")
+def only_for(task: TaskName, arguments: Namespace, *names: str) -> None:
+    """Refuse these options with the other task."""
+    if arguments.task != task and (given := [name for name in names if getattr(arguments, name)]):
+        raise UsageError(f"--{given[0]} is for {task}")
 
 
 def require_extra(extra: str, *modules: str) -> None:
@@ -110,10 +98,8 @@ def add_task(parser: ArgumentParser) -> None:
 
 
 def add_bundle(parser: ArgumentParser, default: str | None = None) -> None:
-    usual = f" (default: {default})" if default else ""
-    parser.add_argument(
-        "--bundle", type=Path, default=default, help=f"a bundle's folder, or a shipped one's name{usual}"
-    )
+    usual = f" (default: the version that the workspace serves, or else {default})" if default else ""
+    parser.add_argument("--bundle", type=Path, help=f"a bundle's folder, or a shipped one's name{usual}")
 
 
 def add_model(parser: ArgumentParser, default: str | None = None) -> None:
@@ -156,7 +142,7 @@ def add_batch(parser: ArgumentParser, inputs: str, formats: Collection[str], def
     choices, defaults = (*formats, "csv"), (*defaults, "csv")
 
     def chosen(text: str) -> list[str]:
-        found = [_FORMAT_ALIASES.get(name, name) for name in names(text.lower())]
+        found = names(text.lower())
         if not found or not set(found) <= set(choices):
             raise ArgumentTypeError(f"choose from {','.join(choices)}")
         return found
@@ -166,9 +152,15 @@ def add_batch(parser: ArgumentParser, inputs: str, formats: Collection[str], def
     parser.add_argument(
         "--formats", type=chosen, default=defaults, help=f"any of {','.join(choices)} (default: {','.join(defaults)})"
     )
-    parser.add_argument("--skip-done", action="store_true", help="pass over inputs whose results are already there")
+    parser.add_argument("--skip-done", action="store_true", help="pass over inputs whose results would not change")
     parser.add_argument("--date", type=day, metavar="YYYY-MM-DD", help="when the images were taken")
     add_patient(parser)
+    add_workspace(parser)
+
+
+def add_workspace(parser: ArgumentParser) -> None:
+    text = "where patients, corrections and models are kept (default: monai-dental, among the images)"
+    parser.add_argument("--workspace", type=Path, metavar="DIR", help=text)
 
 
 def add_patient(parser: ArgumentParser) -> None:
@@ -186,21 +178,8 @@ def add_manifest(parser: ArgumentParser) -> None:
     )
 
 
-def read_facts(manifest: Path | None, files: Collection[Path]) -> tuple[dict[Path, "Facts"], bool]:
-    """What ``--manifest`` says of each file, and whether some row names no file. Those rows are named on stderr."""
-    from monai_dental.io.manifest import Facts, read_manifest
-
-    with as_usage():
-        found, unmatched = read_manifest(manifest).match(files) if manifest else ({}, [])
-    for line in unmatched:
-        print(line, file=sys.stderr)
-    if manifest and (others := [file for file in files if file not in found]):
-        print(f"{manifest} has no row for {others[0]}{f' and {len(others) - 1} more' * (len(others) > 1)}.")
-    return {file: found.get(file, Facts()) for file in files}, bool(unmatched)
-
-
 def add_force(parser: ArgumentParser) -> None:
-    parser.add_argument("--force", action="store_true", help="give a result even for an image that would be refused")
+    parser.add_argument("--force", action="store_true", help="give a result even for what would be refused")
 
 
 def add_spacing(parser: ArgumentParser) -> None:

@@ -6,13 +6,21 @@ import socket
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
-from urllib.parse import urlencode
 
+from monai_dental.anatomy.task_names import TaskName
 from monai_dental.cli import options
 from monai_dental.errors import InputError
 
 if TYPE_CHECKING:
     from monai_dental.label.app import DentalApp
+    from monai_dental.review.clinic import Clinic
+
+#: How to begin in Slicer, with the server's ``{url}`` and our module's ``{folder}``.
+_SLICER_STEPS = {
+    TaskName.CEPH: "In 3D Slicer, add {folder} to Settings > Modules > Additional module paths,\n"
+    "restart, open the Dental Ceph module, connect to {url} and press Next sample.",
+    TaskName.TEETH: "In 3D Slicer, install the MONAILabel extension, connect it to {url} and press Next Sample.",
+}
 
 
 def _filter(text: str) -> tuple[str, str]:
@@ -46,11 +54,12 @@ def log_briefly() -> None:
     logging.getLogger("monai_dental").setLevel(logging.INFO)
 
 
-def run_server(listener: socket.socket) -> None:
+def run_server(listener: socket.socket, clinic: "Clinic") -> None:
     import uvicorn
 
-    from monai_dental.label.server import app as server
+    from monai_dental.web.server import app as server
 
+    server.state.clinic = clinic
     uvicorn.Server(uvicorn.Config(server, log_level="warning", ws="none")).run([listener])
 
 
@@ -74,40 +83,40 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     options.require_extra("label", "monailabel")
-    options.check_own_options(arguments)
-    from monai_dental.label.web.guard import PASSWORD_VARIABLE, is_loopback
+    options.only_for(TaskName.TEETH, arguments, "mirrored", "sam")
+    from monai_dental.web.guard import PASSWORD_VARIABLE, is_loopback
 
     host = arguments.host
     if not (is_loopback(host) or arguments.no_password or os.environ.get(PASSWORD_VARIABLE)):
         raise options.UsageError(f"{host} can be reached by others; set {PASSWORD_VARIABLE}, or give --no-password")
     listener = listen(host, arguments.port)
 
-    from monailabel.config import settings
-    from monailabel.interfaces.utils.app import app_instance
-
     from monai_dental.io.files import shipped
+    from monai_dental.label.app import DentalApp
+    from monai_dental.label.options import Options
+    from monai_dental.review.clinic import Clinic
+    from monai_dental.tasks import get_task
 
-    conf = {name: getattr(arguments, name) for name in _PASSED_ON}
-    conf |= {"spacing": "x".join(map(str, arguments.spacing or ())), "query": urlencode(arguments.query)}
-    settings.MONAI_LABEL_APP_DIR, settings.MONAI_LABEL_STUDIES = str(shipped("apps") / "monailabel"), arguments.studies
-    settings.MONAI_LABEL_APP_CONF = {name: str(value) for name, value in conf.items() if value}
+    given = {name: value for name in _PASSED_ON if (value := getattr(arguments, name))}
     log_briefly()
     with listener:
         with options.as_usage():
-            app = app_instance()
+            chosen = Options(get_task(arguments.task), query=dict(arguments.query), **given)
+            app = DentalApp(str(shipped("apps") / "monailabel"), arguments.studies, chosen)
+        app.labelling.take_edits()
         shown = "127.0.0.1" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
         print(_next_steps(app, f"http://{shown}:{listener.getsockname()[1]}"), flush=True)
-        run_server(listener)
+        run_server(listener, Clinic([app]))
     return 0
 
 
-_PASSED_ON = ("task", "bundle", "device", "workspace", "mirrored", "sam", "auto", "no_password")
+_PASSED_ON = ("spacing", "bundle", "device", "workspace", "mirrored", "sam", "auto", "no_password")
 
 
 def _next_steps(app: "DentalApp", url: str) -> str:
     from monai_dental.anatomy.results import NOTICE
     from monai_dental.io.files import shipped
-    from monai_dental.label.web.ohif import ohif_folder
+    from monai_dental.web.ohif import ohif_folder
 
     version, device = app.served.current, options.describe_device(app.options.device)
     lines = [f"Serving {app.options.task.name} at {url} (model version {version.number}, on {device})."]
@@ -116,6 +125,6 @@ def _next_steps(app: "DentalApp", url: str) -> str:
         lines += [] if ohif_folder().is_dir() else ["OHIF is not installed yet; run: monai-dental install-ohif"]
     else:
         lines.append("{total} images, {completed} of them labelled.".format(**app.store.status()))
-        lines.append(app.options.task.slicer_steps.format(url=url, folder=shipped("apps") / "slicer"))
+        lines.append(_SLICER_STEPS[app.options.task.name].format(url=url, folder=shipped("apps") / "slicer"))
         lines.append(f"{url} in a browser shows the images, to correct them there, and training.")
     return "\n".join([*lines, f"Labels and models are kept in {app.workspace}. Ctrl+C stops the server.", NOTICE])

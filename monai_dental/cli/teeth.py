@@ -2,9 +2,10 @@
 
 from argparse import ArgumentParser, Namespace
 
+from monai_dental.anatomy.task_names import TaskName
 from monai_dental.anatomy.teeth import Dentition, Jaw, PhotoView
 from monai_dental.cli import options
-from monai_dental.io.results.formats import TEETH_DEFAULTS, TEETH_FORMATS
+from monai_dental.io.formats import TEETH_DEFAULTS, TEETH_FORMATS
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -15,11 +16,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     options.add_mirrored(parser)
     options.add_manifest(parser)
     options.add_force(parser)
-    options.add_model(parser)
+    options.add_model(parser, "teeth_segmentation")
     options.add_speed(parser)
 
 
 def run(arguments: Namespace) -> int:
     from monai_dental.cli.batch import run_model
 
-    return run_model(arguments, "teeth", ("jaw", "mirrored", "force", "view", "dentition"))
+    return run_model(arguments, TaskName.TEETH)

@@ -8,6 +8,7 @@ from typing import Any
 
 import monai_dental
 from monai_dental.anatomy.landmarks import LANDMARK_SETS, landmark_ids
+from monai_dental.anatomy.task_names import TaskName
 from monai_dental.cli import options
 
 
@@ -59,7 +60,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    options.check_own_options(arguments)
+    options.only_for(TaskName.CEPH, arguments, "landmarks", "spacing")
     from monai_dental import ranks
     from monai_dental.bundle.locate import read_config
 

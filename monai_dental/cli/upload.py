@@ -28,7 +28,7 @@ def run(arguments: Namespace) -> int:
     options.require_extra("label", "dicomweb_client")
     from tqdm import tqdm
 
-    from monai_dental.io.results.inputs import gather_inputs
+    from monai_dental.io.inputs import gather_inputs
     from monai_dental.label.archive.client import Archive
     from monai_dental.label.archive.studies import as_dicom
     from monai_dental.label.errors import UnavailableError

@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from monai_dental import ranks
-from monai_dental.io.results.formats import CEPH_FORMATS, TEETH_FORMATS
-from monai_dental.io.results.inputs import gather_inputs, output_stems
+from monai_dental.io.formats import CEPH_FORMATS, TEETH_FORMATS
+from monai_dental.io.inputs import gather_inputs, output_stems
 
 
 def image_cases(dataset_dir: str, output_dir: str, **options: Any) -> list[dict[str, Any]]:

@@ -7,15 +7,21 @@ from typing import Any
 
 from ignite.engine import Engine, Events
 
+from monai_dental.analysis.norms import parse_sex
+from monai_dental.anatomy.facts import Facts, Source
 from monai_dental.errors import RefusedError
-from monai_dental.results.filing import file_result
+from monai_dental.output.filing import draft_for, file_result
+from monai_dental.output.presenting import Presentation
+from monai_dental.records.identity import Header, Identity
+from monai_dental.records.records import Records
 
 logger = logging.getLogger(__name__)
 
 
 class ResultSaver:
-    """Postprocess each prediction and save it under the sample's ``output`` stem, or log why it was refused.
+    """Postprocess each prediction, analyse it and save it under the sample's ``output`` stem, or log its refusal.
 
+    The sample may give ``sex``, and the path of a ``norms`` table.
     The evaluator must not decollate, since the sample holds its picture and options, and the result is no tensor.
 
     Args:
@@ -40,7 +46,13 @@ class ResultSaver:
         result = self.postprocessing({**state.batch, "pred": state.output["pred"]})["result"]
         if isinstance(result, RefusedError):
             logger.warning("%s", result)
-        else:
-            source, stem = result.image_path, Path(state.batch["output"])
-            for note in file_result(result, [source], stem, self.formats, state.batch.get("norms")).notes:
-                logger.warning("%s", note)
+            return
+        picture, sample = result.picture, state.batch
+        header = Header.of(picture) if picture else Header(Identity(), result.image, Facts())
+        given = [Facts(sex=parse_sex(sample.get("sex"))).by(Source.OPTION)]
+        places = result.image_path, Path(sample["output"])
+        draft = draft_for(
+            header, picture, result.task, *places, Records(), given, lambda _: result, sample.get("norms")
+        )
+        for note in file_result(draft, self.formats, Presentation()).notes:
+            logger.warning("%s", note)

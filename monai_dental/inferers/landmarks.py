@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from monai_dental.anatomy.results import Corrections
+from monai_dental.anatomy.results import Reorientation
 from monai_dental.inferers.views import CroppingInferer, Prediction, only_image, run_on_view
 from monai_dental.transforms.view import View, is_outside, size_of
 
@@ -25,9 +25,9 @@ class LandmarkPrediction(Prediction):
     doubt = property(lambda self: float(self._plain("doubt")))
 
     @property
-    def corrections(self) -> Corrections:
+    def corrections(self) -> Reorientation:
         cropped, turns, mirrored, inverted = self._plain("corrections", -1).tolist()
-        return Corrections(bool(cropped), turns, bool(mirrored), bool(inverted))
+        return Reorientation(bool(cropped), turns, bool(mirrored), bool(inverted))
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class _Look:
     """One way of showing the film to the network, and what the network made of it."""
 
     view: View
-    corrections: Corrections
+    corrections: Reorientation
     estimates: np.ndarray
     doubt: float
 
@@ -47,7 +47,7 @@ class _Look:
     @property
     def cost(self) -> float:
         """The doubt, doubled for a turned, mirrored or inverted film, which must fit clearly better to be believed."""
-        return self.doubt * (1 if replace(self.corrections, margins_cropped=False) == Corrections() else 2)
+        return self.doubt * (1 if replace(self.corrections, margins_cropped=False) == Reorientation() else 2)
 
 
 def content_box(image: torch.Tensor) -> tuple[np.ndarray, np.ndarray]:
@@ -114,7 +114,7 @@ class LandmarkInferer(CroppingInferer):
         Returns:
             A dictionary of tensors: ``points`` (1, K, 2); their uncalibrated ``sigma`` and calibrated ``radius95``
             (1, K); ``doubt`` (1,), which is minus the mean log of their support, near 0 on a lateral film and 1 to 3 on
-            other images; and ``corrections`` (1, 4), the fields of ``Corrections``.
+            other images; and ``corrections`` (1, 4), the fields of ``Reorientation``.
         """
         image, network = only_image(inputs), self._runnable(network)
         best = self._find(network, image)
@@ -152,7 +152,7 @@ class LandmarkInferer(CroppingInferer):
             closes.append(self._close_in(network, image, min(unpromising, key=lambda look: look.cost)))
         return min(closes, key=lambda look: look.cost)
 
-    def _candidates(self, image: torch.Tensor) -> Iterator[tuple[View, Corrections]]:
+    def _candidates(self, image: torch.Tensor) -> Iterator[tuple[View, Reorientation]]:
         """Ways that the film may have been saved, the commonest first."""
         source = size_of(image)
         centre, extent = content_box(image)
@@ -160,10 +160,10 @@ class LandmarkInferer(CroppingInferer):
 
         def candidate(
             quarters: int, inverted: bool, mirrored: bool, at: np.ndarray, box: np.ndarray
-        ) -> tuple[View, Corrections]:
+        ) -> tuple[View, Reorientation]:
             turn = View.turn(source, 90 * quarters, mirrored)
             view = turn.then(View.fit(turn.size, self.size, turn.move(at), np.roll(box, quarters)))
-            return view, Corrections(cropped or box is not extent, quarters, mirrored, inverted)
+            return view, Reorientation(cropped or box is not extent, quarters, mirrored, inverted)
 
         for quarters, inverted, mirrored in product((0, 1, 3, 2), (False, True), (False, True)):
             yield candidate(quarters, inverted, mirrored, centre, extent)
@@ -189,7 +189,7 @@ class LandmarkInferer(CroppingInferer):
         around = View.around(turn.size, self.size, turn.move(points), self.zoom * factor)
         return look.view.then(turn).then(around)
 
-    def _look(self, network: Any, image: torch.Tensor, view: View, corrections: Corrections) -> _Look:
+    def _look(self, network: Any, image: torch.Tensor, view: View, corrections: Reorientation) -> _Look:
         shown = 255 - image if corrections.inverted else image
         estimates = run_on_view(network, shown, view, self.normalize).numpy()
         outside = is_outside(view.inverse().move(estimates[:, :2]), view.source)

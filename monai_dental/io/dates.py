@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date
+from functools import lru_cache
 
+from monai_dental.anatomy.facts import Facts, Source
 from monai_dental.errors import InputError
 
 _MONTHS = (
@@ -60,3 +62,14 @@ class Dates:
                 "(dd/mm/yyyy) or (mm/dd/yyyy) to the column's heading"
             )
         return days[0].isoformat()
+
+
+def folder_date(path: str) -> Facts:
+    """The date that one of the folders in a file's path is named as, if it can mean only one day."""
+    return _folder_date(path.rpartition("/")[0])
+
+
+@lru_cache(maxsize=4096)
+def _folder_date(folder: str) -> Facts:
+    days = (set(_readings(name).values()) for name in folder.split("/"))
+    return Facts(date=next((each.pop().isoformat() for each in days if len(each) == 1), None)).by(Source.FOLDER_NAME)

@@ -2,10 +2,12 @@
 
 import hashlib
 import os
+import re
 import secrets
 import shutil
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from monai_dental.errors import InputError
@@ -43,6 +45,34 @@ def replacing(path: Path) -> Iterator[Path]:
         (folder / path.name).replace(path)
     finally:
         shutil.rmtree(folder, ignore_errors=True)
+
+
+def remove_partial_files(folders: Iterable[Path], older_than_seconds: float = 0) -> None:
+    """Remove what ``replacing`` left in some folders when its process was killed."""
+    for path in [path for folder in folders for path in folder.glob(".partial-*")]:
+        with suppress(OSError):
+            if not older_than_seconds or path.stat().st_mtime < time.time() - older_than_seconds:
+                shutil.rmtree(path) if path.is_dir() else path.unlink()
+
+
+def flush(path: Path) -> None:
+    """Wait until a file is on the disk."""
+    with path.open("r+b") as file:
+        os.fsync(file.fileno())
+
+
+def short_hash(*parts: object) -> str:
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:10]
+
+
+def file_name(text: str) -> str:
+    """A file name of its own for any text, which is never used as a path."""
+    return f"{re.sub(r'[^A-Za-z0-9-]+', '_', text)[-48:]}-{short_hash(text)}"
+
+
+def portable(name: str) -> str:
+    """A file's name without bytes that are not UTF-8, which a ZIP file cannot hold, or what Windows forbids."""
+    return re.sub(r'[\ud800-\udfff\x00-\x1f<>:"/\\|?*]', "_", name)
 
 
 def file_digest(*paths: Path) -> str:

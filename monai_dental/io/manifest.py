@@ -4,12 +4,13 @@ import os
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from monai_dental.anatomy.patients import Patient, Sex
+from monai_dental.anatomy.facts import Facts, Source
+from monai_dental.anatomy.patients import Sex, name_key
 from monai_dental.anatomy.teeth import Dentition, Jaw, PhotoView
 from monai_dental.errors import InputError
 from monai_dental.io.dates import Dates
@@ -57,27 +58,6 @@ _MOST_MM = 5
 
 
 @dataclass(frozen=True)
-class Facts:
-    """What is said about one image. What is None was not said."""
-
-    patient: Patient = field(default_factory=Patient)
-    sex: Sex | None = None
-    spacing: tuple[float, float] | None = None
-    mirrored: bool | None = None
-    jaw: Jaw | None = None
-    view: PhotoView | None = None
-    dentition: Dentition | None = None
-
-    def over(self, options: Mapping[str, Any]) -> dict[str, Any]:
-        """A model's arguments for all images, with this image's own in their place."""
-        own = {name: value for name in options if (value := getattr(self, name, None)) is not None}
-        outranked = [
-            other for name, other in (("spacing", "ruler"), ("jaw", "view")) if name in own and other in options
-        ]
-        return {**options, **dict.fromkeys(outranked), **own}
-
-
-@dataclass(frozen=True)
 class Manifest:
     """``rows`` has each row's line, the file as it is written there, and its facts."""
 
@@ -101,7 +81,8 @@ class Manifest:
             fitting = index.exactly(self.path.parent / place) if name else []
             # A path that leads to another image does not mean one of these, however alike their ends are.
             if name and not fitting and not os.path.isfile(self.path.parent / place):  # noqa: PTH113
-                fitting = index.ending_with(place)
+                is_full = re.match(r"/|[A-Za-z]:/", place)
+                fitting = index.moved(place, self.path.parent, facts) if is_full else index.ending_with(place)
             if len(fitting) > 1:
                 choice = f"{name!r} could be {fitting[0]} or {fitting[1]}"
                 raise InputError(f"line {line}: {choice}; give more of its path", self.path)
@@ -135,10 +116,25 @@ class _Index:
         return [self._whole[whole]] if whole in self._whole else self._ends.get(_parts(whole), [])
 
     def ending_with(self, place: str) -> list[Path]:
-        """A full path may be from before the folder was moved, so its own folder and its name are enough."""
-        parts = _parts(place)
-        starts = range(max(1, len(parts) - 1) if re.match(r"/|[A-Za-z]:/", place) else 1)
-        return next(filter(None, (self._ends.get(parts[start:]) for start in starts)), [])
+        return self._ends.get(_parts(place), [])
+
+    def moved(self, place: str, folder: Path, facts: Facts) -> list[Path]:
+        """The files that a full path may mean, which is from before their folder was moved.
+
+        Many patients have a ``before/ceph.jpg``. So the paths must agree from the folder that is named after the row's
+        patient or, if none is, in all of the file's path from the manifest's ``folder``.
+        """
+        parts, words = _parts(place), set(name_key(f"{facts.name or ''} {facts.id or ''}").split())
+        if own := [start for start, part in enumerate(parts[:-1]) if words & set(name_key(part).split())]:
+            return self._ends.get(parts[own[-1] :], [])
+        above = _parts(os.path.abspath(folder))  # noqa: PTH100
+        ends = (parts[start:] for start in range(len(parts) - 1))
+        fitting = (self._ends.get((*above, *end)) or self._beside(above, end) for end in ends)
+        return next(filter(None, fitting), [])
+
+    def _beside(self, folder: tuple[str, ...], end: tuple[str, ...]) -> list[Path]:
+        """A file in the manifest's own folder, if that folder's name agrees too."""
+        return self._ends.get((*folder[:-1], *end), []) if end[:1] == folder[-1:] else []
 
 
 def read_manifest(path: Path) -> Manifest:
@@ -164,7 +160,7 @@ def _facts(row: Row, dates: Dates) -> Facts:
     words = {column: _word(row, column) for column in _WORDS}
     if words["jaw"] and words["view"] and words["view"] != words["jaw"]:
         raise InputError(f"{_where(row, 'view')}: a {words['view']} view is not one of the {words['jaw']} jaw")
-    return Facts(Patient(name, id_, born, taken), spacing=_spacing(row), **words)
+    return Facts(name, id_, born, date=taken, spacing=_spacing(row), **words).by(Source.MANIFEST)
 
 
 def _where(row: Row, column: str) -> str:

@@ -1,4 +1,4 @@
-"""The work that nobody asks for: scoring new images and, on an archive, fetching corrections and making drafts."""
+"""The work that nobody asks for: scoring images, taking in corrections and, on an archive, making drafts."""
 
 import logging
 import time
@@ -6,9 +6,9 @@ from collections.abc import Callable
 from threading import Event, Thread
 
 from monai_dental.label.archive.exchange import Exchange
+from monai_dental.label.datastore import DentalDatastore
 from monai_dental.label.errors import UnavailableError
 from monai_dental.label.learning.scores import Scores
-from monai_dental.label.store.datastore import DentalDatastore
 
 logger = logging.getLogger(__name__)
 
@@ -77,21 +77,22 @@ class Background:
     def _work(self, until: float) -> None:
         if self.paused():
             return
+        self._datastore.labelling.take_edits()
         entries = self._datastore.studies.images()
         for image_id in filter(entries.__contains__, self._datastore.get_unlabeled_images()):
             if self.paused() or self._wake.is_set() or time.monotonic() > until:
                 return
-            score = self._scores.known(image_id, entries[image_id])
+            score = self._scores.known(entries[image_id])
             undrafted = self._auto and self._exchange and not self._exchange.has_draft(image_id)
             try:
                 if self._exchange and undrafted and not (score and score.cause):
                     if cause := self._exchange.draft(image_id)["cause"]:
-                        self._scores.skip(image_id, entries[image_id], cause)
+                        self._scores.skip(entries[image_id], cause)
                 elif score is None:
                     self._scores.score(image_id)
             except UnavailableError as error:
                 self.look()  # If the archive answers otherwise, it is this one image that it cannot give or take.
-                self._scores.skip(image_id, entries[image_id], error.cause)
+                self._scores.skip(entries[image_id], error.cause)
             except Exception as error:  # One image must not hold up all that follow it.
                 logger.exception("%s could not be processed", image_id)
-                self._scores.skip(image_id, entries[image_id], repr(error))
+                self._scores.skip(entries[image_id], repr(error))

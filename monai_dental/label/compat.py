@@ -3,11 +3,12 @@
 import asyncio
 import sys
 from collections.abc import Callable, Collection, Coroutine
+from contextvars import ContextVar
 from functools import wraps
-from typing import Any
+from typing import Annotated, Any
 
 import pydicom.uid
-from fastapi import APIRouter
+from fastapi import APIRouter, Depends
 from fastapi.concurrency import run_in_threadpool
 from fastapi.routing import APIRoute
 
@@ -18,19 +19,24 @@ sys.modules.setdefault("pydicom._storage_sopclass_uids", pydicom.uid)
 DEFAULT_CLIENT = "user-xyz"
 
 
-def stock_routes(replaced: Collection[tuple[str, str]], app: Callable[[], Any]) -> APIRouter:
+def stock_routes(replaced: Collection[tuple[str, str]], app: Callable[..., Any]) -> APIRouter:
     """Its routes for information, the datastore and active learning, less the given (method, path) pairs.
 
     Its own server cannot be used: that answers any origin, reads any path that a request names, and lets a request
     extend the training process's ``PYTHONPATH``.
 
     Args:
-        app: gives the app that a request is for. MONAI Label knows only one in a process.
+        app: a dependency that gives a request's app. MONAI Label's routes take theirs from a global function.
     """
     from monailabel.endpoints import activelearning, datastore, info
 
-    activelearning.app_instance = datastore.app_instance = info.app_instance = app
-    router = APIRouter()
+    chosen = ContextVar[Any]("app")
+
+    async def choose(found: Annotated[Any, Depends(app)]) -> None:
+        chosen.set(found)
+
+    activelearning.app_instance = datastore.app_instance = info.app_instance = chosen.get
+    router = APIRouter(dependencies=[Depends(choose)])
     for route in (*info.router.routes, *datastore.router.routes, *activelearning.router.routes):
         if isinstance(route, APIRoute) and not any((method, route.path) in replaced for method in route.methods or ()):
             router.add_api_route(route.path, _in_thread(route.endpoint), methods=route.methods, summary=route.summary)

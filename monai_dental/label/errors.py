@@ -16,14 +16,6 @@ class ConflictError(InputError):
     status = 409
 
 
-class OutdatedError(ConflictError):
-    """A label would replace one that its author has not seen, which is at ``revision``."""
-
-    def __init__(self, cause: str, revision: int) -> None:
-        super().__init__(cause)
-        self.revision = revision
-
-
 class UnavailableError(InputError):
     """Something that the server depends on does not answer. The request may be repeated later."""
 

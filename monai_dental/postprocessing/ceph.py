@@ -5,13 +5,11 @@ from itertools import compress
 import numpy as np
 from monai.config import KeysCollection
 
-from monai_dental.analysis.cephalometry import add_analysis
-from monai_dental.analysis.norms import load_norms
 from monai_dental.anatomy.images import ImageInfo
 from monai_dental.anatomy.landmarks import HEAD_EXTENT_MM, LANDMARK_NAMES, face_extent
 from monai_dental.anatomy.results import CephResult, Landmark, Placer
 from monai_dental.inferers.landmarks import LandmarkPrediction
-from monai_dental.postprocessing.results import Data, Resultd
+from monai_dental.postprocessing.outcome import Data, Resultd
 from monai_dental.transforms.view import View, is_outside
 
 #: The usual longer side of a cephalogram.
@@ -19,7 +17,7 @@ _FILM_MM = 240
 
 
 class CephResultd(Resultd):
-    """Landmarks with their analysis. The sample may give ``sex``, and the path of a ``norms`` table.
+    """Landmarks in the image's own pixels. ``ResultSaver`` or ``monai_dental.analyze`` adds the analysis.
 
     Args:
         landmarks: the ids of the network's points.
@@ -90,9 +88,6 @@ class CephResultd(Resultd):
         if not (source.spacing_mm or prediction.corrections.margins_cropped):
             mm = _FILM_MM / size.max()
         uncertainty = round(float(radii[~np.isin(self.landmarks, left_out)].mean() * mm), 4)
-        result = CephResult(
+        return CephResult(
             source, self.model, landmarks, corrections=prediction.corrections, uncertainty=uncertainty, outside=left_out
-        )
-        return add_analysis(
-            result, data.get("sex") or getattr(data.get("picture"), "sex", None), load_norms(data.get("norms"))
         )

@@ -5,14 +5,15 @@ from dataclasses import replace
 import numpy as np
 from monai.config import KeysCollection
 
-from monai_dental.analysis.dentition import doubts_about, list_teeth, measured
+from monai_dental.analysis.dentition import list_teeth
 from monai_dental.anatomy.arch import bite_view
 from monai_dental.anatomy.images import ImageInfo
+from monai_dental.anatomy.notices import Notice
 from monai_dental.anatomy.results import TeethResult
 from monai_dental.anatomy.teeth import Dentition, Jaw, Jaws, PhotoView, dentition_of, other_side
 from monai_dental.errors import InputError
 from monai_dental.inferers.arch_prediction import ArchPrediction
-from monai_dental.postprocessing.results import Data, Resultd
+from monai_dental.postprocessing.outcome import Data, Resultd
 from monai_dental.transforms.view import View
 
 _SURE_OF_THE_JAW = 0.9
@@ -73,59 +74,51 @@ class TeethResultd(Resultd):
         teeth = list_teeth(mask, {numbers[position]: value for position, value in prediction.confidence.items()})
         found = dentition_of([each.fdi for each in teeth])
         if dentition and found and found is not dentition:
-            warnings.append(f"The dentition is stated as {dentition}, but the numbers of the teeth seen are {found}.")
+            text = f"The dentition is stated as {dentition}, but the numbers of the teeth seen are {found}."
+            warnings.append(Notice("other-dentition", text, stated=dentition, found=found))
         if not dentition and prediction.is_child is None:
             found = None
             if prediction.five_views:
-                warnings.append(
+                text = (
                     "The model cannot tell whether some teeth are deciduous, so all have permanent numbers; "
                     "state the dentition."
                 )
+                warnings.append(Notice("unknown-dentition", text))
         turns = prediction.quarter_turns * (-1 if flipped else 1) % 4
-        result = TeethResult(
-            source, self.model, shown.jaw, mirrored, turns, teeth, (*warnings, *doubts_about(teeth)), mask
-        )
-        return measured(
-            replace(result, view=shown, dentition=dentition or found, uncertainty=round(prediction.entropy, 4))
-        )
+        result = TeethResult(source, self.model, shown.jaw, mirrored, turns, teeth, tuple(warnings), mask)
+        return replace(result, view=shown, dentition=dentition or found, uncertainty=round(prediction.entropy, 4))
 
 
-def _arch(prediction: ArchPrediction, view: PhotoView | None, jaw: str | None) -> tuple[PhotoView, list[str]]:
+def _arch(prediction: ArchPrediction, view: PhotoView | None, jaw: str | None) -> tuple[PhotoView, list[Notice]]:
     """An occlusal view's jaw, and warnings about it."""
     if view and view.jaw is Jaws.BOTH:
         raise InputError(f"this bundle knows only occlusal views, so it cannot number a {view} view")
     stated = view or (jaw and jaw != Jaws.BOTH and PhotoView(jaw))
     if stated and prediction.bite_confidence > prediction.arch_confidence:
-        return stated, [f"Numbered as the {stated} jaw, as stated, but the model takes it for a frontal or side view."]
+        text = f"Numbered as the {stated} jaw, as stated, but the model takes it for a frontal or side view."
+        return stated, [Notice("other-view", text, stated=stated)]
     if stated and stated != prediction.jaw:
-        return stated, [
-            f"Numbered as the {stated} jaw, as stated, but the model takes it for the {prediction.jaw} jaw."
-        ]
+        text = f"Numbered as the {stated} jaw, as stated, but the model takes it for the {prediction.jaw} jaw."
+        return stated, [Notice("other-view", text, stated=stated)]
     unsure = not stated and prediction.jaw_confidence < _SURE_OF_THE_JAW
     warning = f"The model is not sure that this is the {prediction.jaw} jaw; state the jaw if it is not."
-    return PhotoView(prediction.jaw), [warning] * unsure
+    return PhotoView(prediction.jaw), [Notice("unsure-jaw", warning)] * unsure
 
 
 def _bite(
     prediction: ArchPrediction, stated: PhotoView | None, mirrored: bool, jaw: str | None
-) -> tuple[PhotoView, bool, list[str]]:
+) -> tuple[PhotoView, bool, list[Notice]]:
     """A bite's view, whether its teeth must change sides for that, and warnings."""
     areas = np.bincount(prediction.positions.ravel())
     found = bite_view({fdi: areas[position] for position, fdi in prediction.numbers().items()})
     if not stated:
         unused = f"The model takes this for a {found} view, not the {jaw} jaw alone; state the view if it is occlusal."
         # No frontal photo is taken in a mirror, although the others of its folder may be.
-        return found, mirrored and found is PhotoView.FRONTAL, [unused] * (jaw in tuple(Jaw))
+        return found, mirrored and found is PhotoView.FRONTAL, [Notice("unused-jaw", unused)] * (jaw in tuple(Jaw))
     if {stated, found} == {PhotoView.RIGHT, PhotoView.LEFT}:
-        return (
-            stated,
-            True,
-            [f"Numbered as the {stated} side, as stated, although it looks like the {found}, as it would in a mirror."],
-        )
+        text = f"Numbered as the {stated} side, as stated, although it looks like the {found}, as it would in a mirror."
+        return stated, True, [Notice("other-view", text, stated=stated)]
     if prediction.arch_confidence > prediction.bite_confidence:
         found = PhotoView(prediction.jaw)
-    return (
-        stated,
-        False,
-        [f"Numbered as a {stated} view, as stated, but the model's own choice is {found}."] * (stated is not found),
-    )
+    text = f"Numbered as a {stated} view, as stated, but the model's own choice is {found}."
+    return stated, False, [Notice("other-view", text, stated=stated)] * (stated is not found)

@@ -13,7 +13,7 @@ import numpy as np
 
 from monai_dental.anatomy.teeth import Jaw, PhotoView
 from monai_dental.errors import InputError
-from monai_dental.io.results.ledger import Ledger
+from monai_dental.io.ledger import Ledger
 from monai_dental.io.teeth.masks import write_mask
 from monai_dental.io.teeth.scans import read_scan
 from monai_dental.rendering.cast import Cast

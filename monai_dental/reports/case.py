@@ -11,7 +11,7 @@ from monai_dental.anatomy.notation import Notation
 from monai_dental.anatomy.patients import Patient
 from monai_dental.anatomy.results import CephResult, Result
 from monai_dental.anatomy.teeth import Jaw
-from monai_dental.io.results.result_json import FORMAT_VERSION, result_content
+from monai_dental.io.result_json import FORMAT_VERSION, result_content
 from monai_dental.reports.chart import draw_row, incisor_lines
 from monai_dental.reports.comparison import comparison_content, comparison_pages
 from monai_dental.reports.page import ALERT, BOTTOM, MARGIN, MUTED, TOP, UNITS, WIDTH, Page, figures

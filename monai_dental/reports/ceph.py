@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.patches import Rectangle
 
 from monai_dental.analysis.isbi_classes import BENCHMARK
-from monai_dental.anatomy.results import CephResult, Comparison, Measurement, Placer
+from monai_dental.anatomy.results import CephResult, Comparison, Measurement, Status
 from monai_dental.reports.page import ALERT, BAND, BOTTOM, INK, MARGIN, MUTED, TOP, UNITS, WIDTH, Page, figures
 from monai_dental.reports.tracing import draw_tracing
 
@@ -29,8 +29,9 @@ def ceph_page(result: CephResult, name: str, pixels: np.ndarray | None) -> Page:
     width = _LEFT - MARGIN - 5
     top = _draw_summary(page, result, width)
     notes = []
-    if moved := [each.id for each in result.landmarks if each.placed_by is Placer.PERSON]:
-        notes.append((f"Placed by a person, and shown in blue: {', '.join(moved)}.", INK))
+    for status, done in ((Status.CHANGED, "Placed"), (Status.CONFIRMED, "Confirmed")):
+        if ids := [each.id for each in result.landmarks if each.status is status]:
+            notes.append((f"{done} by a person, and shown in blue: {', '.join(ids)}.", INK))
     if any(each.radius95 for each in result.landmarks):
         key = (
             "A circle holds the true point 95 % of the time on films like those the model was trained on. Bars show "

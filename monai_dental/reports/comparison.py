@@ -10,7 +10,8 @@ from matplotlib.patches import Rectangle
 from monai_dental.analysis.comparison import ASSUMED_RADIUS_MM, Change, FilmComparison
 from monai_dental.anatomy.patients import Patient
 from monai_dental.anatomy.results import CephResult
-from monai_dental.io.results.result_json import FORMAT_VERSION, result_content, write_json
+from monai_dental.io.result_json import FORMAT_VERSION, result_content
+from monai_dental.io.typed_json import write_json
 from monai_dental.reports.page import (
     ALERT,
     BAND,

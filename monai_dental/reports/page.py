@@ -18,7 +18,7 @@ from matplotlib.text import Text
 from monai_dental.anatomy.patients import Patient
 from monai_dental.anatomy.results import NOTICE, ModelInfo
 from monai_dental.io.files import replacing
-from monai_dental.io.results.formats import SOFTWARE
+from monai_dental.io.formats import SOFTWARE
 
 WIDTH, HEIGHT, MARGIN = 297, 210, 10  # A4 landscape, in mm.
 INK, MUTED, RULE, ALERT, GOOD = "#1b2733", "#66727f", "#d5dbe1", "#b4370f", "#2e7d5b"

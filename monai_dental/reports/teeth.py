@@ -10,7 +10,8 @@ from scipy import ndimage
 
 from monai_dental.analysis.chart import visit_chart
 from monai_dental.analysis.dentition import DOUBTFUL_BELOW, dental_chart, doubts_about
-from monai_dental.anatomy.results import TeethResult
+from monai_dental.anatomy.notices import as_notice
+from monai_dental.anatomy.results import Status, TeethResult
 from monai_dental.anatomy.teeth import MASK_VALUES, TOOTH_NAMES, Jaw, Jaws, tooth_colour
 from monai_dental.reports.chart import draw_row, incisor_lines
 from monai_dental.reports.page import ALERT, BOTTOM, INK, MARGIN, MUTED, TOP, WIDTH, Page
@@ -30,9 +31,9 @@ def teeth_page(result: TeethResult, name: str, pixels: np.ndarray | None) -> Pag
         *["All teeth have permanent numbers, but some may be deciduous."] * (result.dentition is None),
         "A tooth that was not seen may be missing, unerupted, hidden or out of the picture. A struck one leaves a gap.",
     )
-    rewritten = dict(zip(doubts_about(result.teeth), doubts_about(result.teeth, result.notation), strict=True))
+    warnings = [each for each in result.warnings if as_notice(each).code != "doubtful-teeth"]
     notes = [
-        *((rewritten.get(warning, warning), ALERT) for warning in result.warnings),
+        *((warning, ALERT) for warning in (*warnings, *doubts_about(result.teeth, result.notation))),
         *((limit, MUTED) for limit in limits),
     ]
     page.notes(_LEFT, WIDTH - MARGIN - _LEFT, BOTTOM, notes)
@@ -109,4 +110,5 @@ def _draw_chart(page: Page, result: TeethResult) -> None:
         page.rule(_LEFT, right, at - step / 2)
         page.text(_LEFT, at, notation.of(fdi), size, weight="bold", color=colour)
         page.text(_LEFT + 10, at, TOOTH_NAMES[fdi], size, color=colour)
-        page.text(right, at, f"{100 * tooth.confidence:.0f} %" if tooth else "not seen", size, ha="right", color=colour)
+        sureness = tooth and (f"{100 * tooth.confidence:.0f} %" if tooth.status is Status.MODEL else tooth.status)
+        page.text(right, at, sureness or "not seen", size, ha="right", color=colour)

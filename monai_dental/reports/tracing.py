@@ -13,7 +13,7 @@ from matplotlib.transforms import Affine2D
 
 from monai_dental.anatomy.results import NOTICE, CephResult, Placer
 from monai_dental.io.files import replacing
-from monai_dental.io.results.formats import SOFTWARE
+from monai_dental.io.formats import SOFTWARE
 from monai_dental.reports.overlay import overlay
 from monai_dental.reports.page import lettering
 

@@ -7,8 +7,9 @@ import numpy as np
 import PIL.Image
 
 from monai_dental.anatomy.images import Image
+from monai_dental.anatomy.task_names import TaskName
 from monai_dental.errors import RefusedError
-from monai_dental.tasks import TaskName, get_task
+from monai_dental.tasks import get_task
 
 _SIDE = 64
 #: How far JPEG carries an edge into a margin, in pixels.

@@ -4,7 +4,7 @@ import PIL.ImageDraw
 import pytest
 
 from monai_dental import RefusedError, evaluate
-from monai_dental.anatomy.results import Corrections
+from monai_dental.anatomy.results import Reorientation
 from tests.generated import positions
 from tests.image_forms import FORMS, dicom
 
@@ -42,7 +42,7 @@ def test_every_file_form_gives_the_clean_landmarks(form, ceph, clean, tmp_path):
     assert (result.image.spacing_mm, result.image.spacing_source, result.corrections) == (
         spacing,
         source,
-        Corrections(),
+        Reorientation(),
     )
 
 
@@ -67,7 +67,7 @@ def test_a_film_may_be_saved_any_way_round(turns, mirrored, inverted, ceph, clea
     columns, rows = positions(result).round().astype(int).T
     original = np.column_stack([as_saved(index)[rows, columns] for index in np.indices(clean[0].shape)[::-1]])
     assert error_mm(original, clean[1]) < 0.5
-    assert result.corrections == Corrections(False, turns, mirrored, inverted)
+    assert result.corrections == Reorientation(False, turns, mirrored, inverted)
 
 
 def test_a_film_is_as_uncertain_without_its_spacing(ceph, clean, tmp_path):
@@ -95,7 +95,7 @@ def test_a_screenshot_with_wide_margins(background, toolbars, ceph, clean, tmp_p
     screen.save(tmp_path / "x.png")
     result = ceph.predict(tmp_path / "x.png")
     assert error_mm((positions(result) - (1500, 500)) * 2 + 0.5, clean[1]) < 0.5
-    assert result.corrections == Corrections(margins_cropped=True)
+    assert result.corrections == Reorientation(margins_cropped=True)
 
 
 def test_other_images_are_refused_unless_forced(ceph, clean, arch, tmp_path):

@@ -5,7 +5,7 @@ import torch
 
 from monai_dental import CephModel, RefusedError, analyze, save
 from monai_dental.anatomy.landmarks import CL2023_LANDMARKS
-from monai_dental.anatomy.results import Corrections
+from monai_dental.anatomy.results import Reorientation
 from monai_dental.bundle.extending import carried_over
 from monai_dental.bundle.locate import read_config
 from monai_dental.bundle.provenance import training_images
@@ -70,7 +70,7 @@ def test_a_film_without_the_back_of_the_skull(tracing, whole):
 
 def test_a_mirrored_film_is_turned_round(tracing, whole):
     result = tracing.predict(whole[0].transpose(PIL.Image.Transpose.FLIP_LEFT_RIGHT))
-    assert result.corrections == Corrections(mirrored=True)
+    assert result.corrections == Reorientation(mirrored=True)
     unmirrored = {id_: (whole[0].width - 1 - x, y) for id_, (x, y) in points(result).items()}
     assert moved_mm(unmirrored, points(whole[1])) < 0.3
 

@@ -15,7 +15,7 @@ from monai_dental.anatomy.patients import Patient
 from monai_dental.anatomy.results import NOTICE, ModelInfo, TeethResult
 from monai_dental.anatomy.teeth import TOOTH_NAMES, Jaw
 from monai_dental.io.files import file_digest
-from monai_dental.io.results.result_json import write_result
+from monai_dental.io.result_json import write_result
 from monai_dental.io.teeth.masks import read_mask, write_mask
 from monai_dental.label.store.labels import FINAL, RESULT, LabelStore
 from tests.generated import FULL_HEAD, head, teeth_result, toy_bite, toy_mask

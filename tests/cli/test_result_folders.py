@@ -15,7 +15,7 @@ from monai_dental import CephModel, InputError, TeethModel, analyze, read_result
 from monai_dental.io.dicom.source import wrap_image
 from monai_dental.io.files import file_digest, find_files
 from monai_dental.io.images.files import read_image
-from monai_dental.io.results.ledger import FOLDER
+from monai_dental.io.ledger import FOLDER
 from monai_dental.io.teeth.masks import read_mask, write_mask
 from tests.generated import HEAD
 

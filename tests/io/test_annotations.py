@@ -11,7 +11,7 @@ from monai_dental import InputError, analyze, read_result, save
 from monai_dental.analysis.cephalometry import add_analysis
 from monai_dental.anatomy.images import ImageInfo
 from monai_dental.anatomy.landmarks import AARIZ_LANDMARKS, ISBI_LANDMARKS
-from monai_dental.anatomy.results import Corrections, ModelInfo
+from monai_dental.anatomy.results import Reorientation, ModelInfo
 from monai_dental.io.landmarks.aariz import read_pixel_sizes
 from monai_dental.io.landmarks.annotations import read_annotation
 from monai_dental.io.tables import read_text
@@ -93,7 +93,7 @@ def test_markups_from_slicer(tmp_path):
 @pytest.mark.parametrize("spacing", [None, (0.1, 0.25)])
 def test_what_we_write_reads_back(spacing, tmp_path):
     result = replace(
-        head(spacing=spacing, radius=3.0), model=ModelInfo("m", "1"), corrections=Corrections(mirrored=True)
+        head(spacing=spacing, radius=3.0), model=ModelInfo("m", "1"), corrections=Reorientation(mirrored=True)
     )
     result = add_analysis(result, "male")
     for path in save(result, tmp_path / "a", ["json", "mrk", "points"]):

@@ -16,7 +16,7 @@ import pytest
 
 from monai_dental import InputError
 from monai_dental.label.errors import explained
-from monai_dental.label.store.studies import FolderStudies
+from monai_dental.label.studies import FolderStudies
 from tests.generated import write_labelme
 from tests.label.servers import Server
 

@@ -14,7 +14,7 @@ from monai_dental.io.dicom.seg import read_segmentation
 from monai_dental.io.dicom.source import wrap_image
 from monai_dental.io.dicom.sr import read_report
 from monai_dental.io.teeth.masks import read_mask, write_mask
-from monai_dental.label.web.ohif import ohif_folder
+from monai_dental.web.ohif import ohif_folder
 from tests.label.servers import Orthanc, Server, loopback_only, until
 from tests.label.viewer import (
     LOST_CHOICES,

@@ -2,7 +2,7 @@ import mimetypes
 import subprocess
 from types import SimpleNamespace
 
-from monai_dental.label.web import pages
+from monai_dental.web import pages
 from tests.needs import program, require
 
 TYPES = {

@@ -14,7 +14,7 @@ from playwright.sync_api import expect
 
 from monai_dental import read_result
 from monai_dental.anatomy.landmarks import LANDMARK_NAMES
-from monai_dental.label.review.definitions import DEFINITIONS
+from monai_dental.review.definitions import DEFINITIONS
 from tests.label.reviewing import card, chromium, open_image, press, tab
 from tests.label.servers import Review, until
 from tests.label.viewer import positions

@@ -19,9 +19,9 @@ from monai_dental.label.options import Options
 from monai_dental.label.serving.clicks import ClickOutline
 from monai_dental.label.serving.served import ServedModel
 from monai_dental.label.store.workspace import file_name, open_workspace, write_state
-from monai_dental.label.web import ohif
-from monai_dental.label.web.guard import Guard
-from monai_dental.label.web.ohif import install_ohif
+from monai_dental.web import ohif
+from monai_dental.web.guard import Guard
+from monai_dental.web.ohif import install_ohif
 from monai_dental.tasks import get_task
 from monai_dental.tasks.scoring import Performance
 from tests.generated import write_labelme

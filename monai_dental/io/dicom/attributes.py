@@ -9,6 +9,7 @@ from pydicom.datadict import dictionary_VM, dictionary_VR, keyword_for_tag
 from pydicom.dataelem import DataElement
 from pydicom.valuerep import DA, TM, DSfloat, validate_value
 
+from monai_dental.anatomy.notices import Notice
 from monai_dental.anatomy.patients import Patient, Sex
 
 _CHECKED = ("AS", "CS", "DA", "DS", "IS", "TM")
@@ -46,7 +47,8 @@ def patient_of(dataset: Dataset) -> tuple[Patient | None, Sex | None]:
 
 
 def passed_over(keyword: str, text: str) -> str:
-    return f"The DICOM attribute {keyword} is malformed ({text!r}), and is passed over."
+    sentence = f"The DICOM attribute {keyword} is malformed ({text!r}), and is passed over."
+    return Notice("malformed-dicom", sentence, attribute=keyword)
 
 
 def _text(value: Any) -> str:

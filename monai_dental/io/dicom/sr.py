@@ -16,6 +16,7 @@ from pydicom.sr.coding import Code
 
 from monai_dental.anatomy.images import ImageInfo
 from monai_dental.anatomy.landmarks import LANDMARK_NAMES, landmark_id, landmark_ids
+from monai_dental.anatomy.notices import Notice
 from monai_dental.anatomy.results import NOTICE, CephResult, Landmark, Measurement, ModelInfo, Unit
 from monai_dental.errors import InputError
 from monai_dental.io.dicom.source import EQUIPMENT, MANUFACTURER, derived_uid
@@ -64,7 +65,7 @@ def build_report(result: CephResult, source: pydicom.Dataset, uid: str, number: 
 
     The drafts for one image share a series. A result with a point that a person placed has a series of its own.
     """
-    draft = all(each.radius95 is not None for each in result.landmarks)
+    draft = not result.corrected and all(each.radius95 is not None for each in result.landmarks)
     image = hd.sr.SourceImageForRegion.from_source_image(source)
     model = result.model
     algorithm = hd.sr.AlgorithmIdentification(_ALGORITHM + model.name, model.version) if model else None
@@ -191,7 +192,7 @@ def read_report(dataset: pydicom.Dataset, own: Collection[str] = ()) -> dict[str
     name = re.sub(f"^({_ALGORITHM}|D-CeLR )", "", _text(dataset, codes.DCM.AlgorithmName))  # 0.1.0 wrote the second.
     model = ModelInfo(name, _text(dataset, codes.DCM.AlgorithmVersion)) if name else None
     image = ImageInfo().calibrated(steps or None, source="report")
-    warnings = tuple(f"Not used as a landmark: {each}." for each in unused_marks(dataset, own))
+    warnings = tuple(Notice("unused-mark", f"Not used as a landmark: {each}.") for each in unused_marks(dataset, own))
     return {
         uid: CephResult(image, model, tuple(each.values()), tuple(measurements), warnings=warnings)
         for uid, each in landmarks.items()

@@ -10,6 +10,7 @@ from pydicom.pixels import apply_color_lut, apply_modality_lut, apply_voi_lut
 from pydicom.tag import Tag
 
 from monai_dental.anatomy.images import Image, Spacing
+from monai_dental.anatomy.notices import Notice
 from monai_dental.errors import InputError
 from monai_dental.io.dicom.attributes import mend_attributes, passed_over, patient_of
 from monai_dental.io.files import replacing
@@ -68,7 +69,8 @@ def _grey_levels(stored: np.ndarray, dataset: pydicom.Dataset, notes: list[str])
         elif dataset.get("WindowWidth"):
             values = apply_voi_lut(values, dataset)
     except (AttributeError, IndexError, NotImplementedError, TypeError, ValueError):
-        notes.append("The DICOM window is malformed, so the image's whole range is shown.")
+        text = "The DICOM window is malformed, so the image's whole range is shown."
+        notes.append(Notice("malformed-dicom", text, attribute="WindowWidth"))
     shown = _shown(stored, dataset)
     levels = to_8_bits(values, shown)
     # A MONOCHROME1 X-ray states INVERSE as well, and means one inversion by both.

@@ -1,5 +1,6 @@
 """PNG, JPEG, BMP, TIFF, WebP and HEIC, through Pillow."""
 
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -46,6 +47,17 @@ def pillow_image(file: PIL.Image.Image) -> Image:
     if picture.has_transparency_data:
         picture = PIL.Image.alpha_composite(PIL.Image.new("RGBA", picture.size, "black"), picture.convert("RGBA"))
     return Image(np.array(picture if picture.mode == mode else picture.convert(mode)))
+
+
+def as_jpeg(image: Image, longest: int, quality: int) -> bytes:
+    """With square pixels, if it has to be made smaller."""
+    picture, (width, height) = PIL.Image.fromarray(image.pixels), image.spacing_mm or (1, image.pixel_aspect)
+    if max(picture.size) > longest:
+        sides = picture.width * width, picture.height * height
+        size = (max(1, round(side * longest / max(sides))) for side in sides)
+        picture = picture.resize((next(size), next(size)), PIL.Image.Resampling.BILINEAR, reducing_gap=2)
+    picture.save(file := BytesIO(), "JPEG", quality=quality, subsampling=0)
+    return file.getvalue()
 
 
 def _grey_levels(values: np.ndarray, tags: dict[int, Any]) -> np.ndarray:

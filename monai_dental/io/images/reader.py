@@ -15,7 +15,7 @@ from monai.utils import MetaKeys, SpaceKeys, ensure_tuple
 from monai_dental.anatomy.images import Image, ImageInfo
 from monai_dental.io.images.files import is_image
 from monai_dental.io.images.in_memory import to_image
-from monai_dental.io.results.result_json import parse_image
+from monai_dental.io.result_json import parse_image
 
 #: Swaps x and y, and so turns an affine on (column, row) into one on (row, column).
 _ROWS_FIRST = [1, 0, 2, 3]

@@ -12,6 +12,7 @@ import pydicom
 
 from monai_dental.anatomy.images import ImageInfo
 from monai_dental.anatomy.landmarks import LANDMARK_NAMES, landmark_ids
+from monai_dental.anatomy.notices import Notice
 from monai_dental.anatomy.results import CephResult, Landmark
 from monai_dental.errors import InputError
 from monai_dental.io.files import reading
@@ -27,7 +28,7 @@ from monai_dental.io.landmarks.markups import (
     table_markups,
 )
 from monai_dental.io.landmarks.table import read_landmark_csv
-from monai_dental.io.results.result_json import parse_image, parse_result
+from monai_dental.io.result_json import parse_image, parse_result
 
 SUFFIXES = (".mrk.json", ".json", ".fcsv", ".points.csv", ".csv", ".tsv", ".txt", ".sr.dcm")
 
@@ -139,7 +140,8 @@ def _from_markups(markups: Sequence[Markup]) -> Annotation:
     flat, planar = own_plane(world)
     result = points_annotation([(each.label, x, y) for each, (x, y) in zip(markups, flat.tolist(), strict=True)]).result
     if not planar:
-        result = replace(result, warnings=(*result.warnings, "The points share no plane, and are projected onto one."))
+        projected = Notice("projected-points", "The points share no plane, and are projected onto one.")
+        result = replace(result, warnings=(*result.warnings, projected))
     return Annotation(result, world[np.isin(ids, [each.id for each in result.landmarks])])
 
 
@@ -160,7 +162,8 @@ def _checked(result: Any) -> Annotation:
     named = zip(result.landmarks, ids, strict=True)
     landmarks = [replace(each, id=id_, name=LANDMARK_NAMES.get(id_, id_)) for each, id_ in named]
     missing = _placeholders(landmarks)
-    warnings = (f"Left out as not placed, for lying at the origin: {', '.join(missing)}.",) if missing else ()
+    text = f"Left out as not placed, for lying at the origin: {', '.join(missing)}."
+    warnings = (Notice("unplaced-landmarks", text, landmarks=missing),) if missing else ()
     kept = tuple(each for each in landmarks if each.id not in missing)
     return Annotation(replace(result, landmarks=kept, warnings=warnings))
 

@@ -17,7 +17,7 @@ import numpy as np
 from monai_dental.anatomy.results import CephResult
 from monai_dental.errors import InputError
 from monai_dental.io.files import replacing
-from monai_dental.io.results.result_json import result_content
+from monai_dental.io.result_json import result_content
 from monai_dental.io.tables import read_table, read_text
 
 _SCHEMA = (

@@ -4,50 +4,54 @@ import re
 from collections import defaultdict
 from collections.abc import Collection
 from contextlib import suppress
-from pathlib import Path
+from dataclasses import replace
+from functools import partial
 from threading import RLock
 from typing import Any
 from urllib.parse import urlencode
 
 import pydicom
 
+from monai_dental.analysis.analysing import analysed
+from monai_dental.anatomy.task_names import TaskName
 from monai_dental.errors import InputError
 from monai_dental.io.dicom.source import derived_uid, source_of
-from monai_dental.io.images.files import read_image
-from monai_dental.label.archive.corrections import Corrections, content_time
+from monai_dental.label.archive.inbox import Inbox, content_time
 from monai_dental.label.archive.studies import ArchiveStudies
 from monai_dental.label.errors import NotFoundError, UnavailableError
+from monai_dental.label.labelling import Labelling
 from monai_dental.label.learning.scores import Scores
 from monai_dental.label.serving.served import ServedModel
-from monai_dental.label.store.datastore import DentalDatastore
-from monai_dental.label.store.labels import FINAL, Submission
-from monai_dental.label.store.studies import Entry
+from monai_dental.label.studies import Entry
+from monai_dental.records.labels import FINAL, Label
+from monai_dental.tasks.outputs import to_dicom
+
+#: OHIF's address for a query. The segmentation mode's own protocol would ignore the series.
+_VIEWERS = {TaskName.CEPH: "/viewer?{}", TaskName.TEETH: "/segmentation?{}&hangingProtocolId=default"}
 
 
 class Exchange:
     """Every step can be repeated after an outage or a kill, without loss and without doubles."""
 
-    def __init__(
-        self, studies: ArchiveStudies, datastore: DentalDatastore, served: ServedModel, scores: Scores, path: Path
-    ) -> None:
-        self.studies, self._datastore, self._served, self._scores = studies, datastore, served, scores
-        self._archive, self._task = studies.archive, datastore.task
-        self.corrections = Corrections(studies, datastore, served.landmarks, path)
+    def __init__(self, studies: ArchiveStudies, labelling: Labelling, served: ServedModel, scores: Scores) -> None:
+        self.studies, self._labelling, self._served, self._scores = studies, labelling, served, scores
+        self._archive, self._files = studies.archive, labelling.files
+        self.inbox = Inbox(studies, labelling, served.landmarks)
         self._series: set[str] = set()
         self._lock = RLock()
 
     def _results(self, study: str | None = None) -> list[pydicom.Dataset]:
-        found = self._archive.search({"Modality": self._task.result_modality}, study)
+        found = self._archive.search({"Modality": self._files.modality}, study)
         self._series |= {str(each.SeriesInstanceUID) for each in found}
         return found
 
     def has_draft(self, image_id: str) -> bool:
-        return self._task.series_uid(image_id) in self._series
+        return self._files.series_uid(image_id) in self._series
 
     def viewer_url(self, image_id: str, entry: Entry, series: str | None = None) -> str:
         """OHIF, opened on a series or else on an image's label, its draft or the image alone."""
-        details, label = entry.details, self._datastore.current(image_id, entry).get(FINAL)
-        draft = self._task.series_uid(image_id) if self.has_draft(image_id) else None
+        details, label = entry.details, self._labelling.labels(entry).get(FINAL)
+        draft = self._files.series_uid(image_id) if self.has_draft(image_id) else None
         series = series or (label and label.record.get("series")) or draft
         query = urlencode(
             {
@@ -56,7 +60,7 @@ class Exchange:
                 "image" if series else "initialSOPInstanceUID": image_id,
             }
         )
-        return self._task.viewer.format(query)
+        return _VIEWERS[self._labelling.task].format(query)
 
     def open(self, study: str, series: str, image_id: str, rejected: bool) -> dict[str, Any]:
         """Where OHIF finds the present label of the image that an address was made for, and what to tell the user.
@@ -71,34 +75,33 @@ class Exchange:
                 image_id = next((id_ for id_ in images if len(images) == 1 or series in self._all_series(id_)), "")
             if not image_id:
                 return {"viewer": None, "notes": [], "rejected": False}
-            label, unused = self._datastore.current(image_id).get(FINAL), self.corrections.rejected_series(image_id)
+            label, unused = self._labelling.final(image_id), self.inbox.rejected_series(image_id)
             shown = self._shown(image_id, label, results) if label and not (rejected and unused) else unused
             return {
                 "viewer": self.viewer_url(image_id, self.studies.entry(image_id), shown),
-                "notes": self.corrections.notes().get(image_id, []),
+                "notes": self.inbox.notes().get(image_id, []),
                 "rejected": unused not in (None, shown),
             }
 
     def _all_series(self, image_id: str) -> set[str | None]:
-        labels = {each.record.get("series") for each in self._datastore.labels.history(image_id)}
-        return {self.studies.entry(image_id).details["SeriesInstanceUID"], self._task.series_uid(image_id), *labels}
+        labels = {each.record.get("series") for each in self._labelling.history(image_id)}
+        return {self.studies.entry(image_id).details["SeriesInstanceUID"], self._files.series_uid(image_id), *labels}
 
-    def _shown(self, image_id: str, label: Submission, results: Collection[pydicom.Dataset]) -> str:
+    def _shown(self, image_id: str, label: Label, results: Collection[pydicom.Dataset]) -> str:
         """A series that holds a label and nothing else, since OHIF shows one instance of a series, and all of that.
 
         A label from Slicer has none, and nor has one that was saved beside others. Those get a copy.
         """
         series, instance = label.record.get("series"), label.record.get("instance")
         alone = [each.SOPInstanceUID for each in results if each.SeriesInstanceUID == series] == [instance]
-        if alone and len(self.corrections.labelled_by(str(instance))) == 1:
+        if alone and len(self.inbox.labelled_by(str(instance))) == 1:
             return str(series)
-        uid = self.corrections.version(image_id)
+        uid = self.inbox.version(image_id)
         if all(uid != each.SOPInstanceUID for each in results):
-            source = source_of(read_image(self.studies.file(image_id)))
-            self._archive.store(
-                [self._task.label_to_dicom(label.path, self._datastore.geometry(image_id), source, uid)]
-            )
-        return self._task.series_uid(uid)
+            current = replace(self._labelling.current(image_id), correction=self._labelling.read(image_id, label))
+            result = current.result(partial(self._scores.proposal, image_id))
+            self._archive.store([self._files.to_dicom(result, source_of(self.studies.picture(image_id)), uid)])
+        return self._files.series_uid(uid)
 
     def save(self, dataset: pydicom.Dataset, sources: Collection[str]) -> dict[str, Any]:
         """Store a viewer's correction and take it in, unless it would replace what its author has not seen.
@@ -106,20 +109,22 @@ class Exchange:
         Args:
             sources: the instances that it was made from, and the versions that its author chose to replace.
         """
-        with self._lock, self.corrections.noting_failure(dataset):
+        with self._lock, self.inbox.noting_failure(dataset):
             images = self.studies.refresh(study := _study_uid(str(dataset.get("StudyInstanceUID"))))
             results = self.collect(study)
             drafts = {
                 id_: {
-                    str(each.SOPInstanceUID) for each in results if each.SeriesInstanceUID == self._task.series_uid(id_)
+                    str(each.SOPInstanceUID)
+                    for each in results
+                    if each.SeriesInstanceUID == self._files.series_uid(id_)
                 }
                 for id_ in images
             }
-            correction = self.corrections.read(dataset)
-            self.corrections.check(correction, sources, drafts)
-            self.corrections.stamp(correction)
+            correction = self.inbox.read(dataset)
+            self.inbox.check(correction, sources, drafts)
+            self.inbox.stamp(correction)
             self._archive.store([dataset])
-            return self.corrections.take(correction, checked=True)
+            return self.inbox.take(correction, checked=True)
 
     def draft_study(self, study: str) -> list[dict[str, Any]]:
         if not (images := self.studies.refresh(_study_uid(study))):
@@ -138,19 +143,21 @@ class Exchange:
             return {"image": image_id, "status": "skipped", "cause": error.cause}
 
     def _draft(self, image_id: str) -> str:
-        if FINAL in self._datastore.current(image_id):
+        if self._labelling.final(image_id):
             return "labelled"
         uid = derived_uid("draft", image_id, self._served.current.key)
         results = self._results(self.studies.entry(image_id).details["StudyInstanceUID"])
-        earlier = [each.SOPInstanceUID for each in results if each.SeriesInstanceUID == self._task.series_uid(image_id)]
+        earlier = [
+            each.SOPInstanceUID for each in results if each.SeriesInstanceUID == self._files.series_uid(image_id)
+        ]
         if uid in earlier:
             return "exists"
-        result = self._scores.predict(image_id)
+        result = analysed(self._scores.proposal(image_id), self._labelling.current(image_id).facts)
         if result.refusal:
             raise InputError(result.refusal)
-        source = source_of(result.picture or read_image(self.studies.file(image_id)))
-        self._archive.store([self._task.to_dicom(result, source, uid, len(earlier) + 1)])
-        self._series.add(self._task.series_uid(image_id))
+        source = source_of(self.studies.picture(image_id))
+        self._archive.store([to_dicom(result, source, uid, len(earlier) + 1)])
+        self._series.add(self._files.series_uid(image_id))
         return "stored"
 
     def collect(self, study: str | None = None) -> list[pydicom.Dataset]:
@@ -159,7 +166,7 @@ class Exchange:
             studies = {entry.details["StudyInstanceUID"] for entry in self.studies.images().values()}
             results, new = self._results(study), defaultdict(list)
             for each in results:
-                if str(each.SOPInstanceUID) not in self.corrections and each.StudyInstanceUID in studies:
+                if str(each.SOPInstanceUID) not in self.inbox and each.StudyInstanceUID in studies:
                     new[each.StudyInstanceUID].append((each.SeriesInstanceUID, each.SOPInstanceUID))
             for study_uid, instances in new.items():
                 datasets = []
@@ -167,7 +174,7 @@ class Exchange:
                     with suppress(NotFoundError):
                         datasets.append(self._archive.retrieve(study_uid, series, instance))
                 for dataset in sorted(datasets, key=content_time):
-                    self.corrections.offer(dataset)
+                    self.inbox.offer(dataset)
             return results
 
 

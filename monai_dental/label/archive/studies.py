@@ -1,6 +1,7 @@
 """The images of a DICOMweb archive. An image's id is its SOP Instance UID."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -9,13 +10,17 @@ from threading import Lock
 import pydicom
 from pydicom.misc import is_dicom
 
+from monai_dental.anatomy.facts import Facts
 from monai_dental.io.dicom.source import wrap_image
-from monai_dental.io.files import reading, replacing
+from monai_dental.io.files import file_name, reading, replacing
 from monai_dental.io.images.files import read_image
+from monai_dental.io.typed_json import read_json, write_json
 from monai_dental.label.archive.client import Archive
 from monai_dental.label.options import Options
-from monai_dental.label.store.studies import Entry, Studies
-from monai_dental.label.store.workspace import file_name, read_state, write_state
+from monai_dental.label.storage import Storage
+from monai_dental.label.studies import Entry, Studies
+from monai_dental.records.identity import Identity
+from monai_dental.records.index import Indexed
 
 _DETAILS = ("StudyInstanceUID", "SeriesInstanceUID", "PatientName", "PatientID", "StudyDate", "Modality")
 #: How many unlabelled images stay on the disk after use.
@@ -25,10 +30,12 @@ _CACHED = 50
 class ArchiveStudies(Studies):
     """Answers from the last listing, which outlasts an outage and a restart. ``refresh`` renews it."""
 
-    def __init__(self, archive: Archive, workspace: Path, options: Options) -> None:
-        self.archive, self._workspace, self._options = archive, workspace, options
-        self._listing = workspace / ".cache" / "archive.json"
-        self._images = {id_: Entry(id_, details, id_) for id_, details in read_state(self._listing).items()}
+    def __init__(self, archive: Archive, storage: Storage, options: Options) -> None:
+        super().__init__(storage, options)
+        self.archive, self._listing, self._images = archive, self.root / ".cache" / "archive.json", dict[str, Entry]()
+        with self.records.damage.noted(self._listing, rebuilt=True):
+            listed = read_json(self._listing, dict[str, dict[str, str]])
+            self._images = {id_: _entry(id_, details) for id_, details in listed.items()}
         self._lock = Lock()
 
     def images(self) -> Mapping[str, Entry]:
@@ -36,8 +43,8 @@ class ArchiveStudies(Studies):
 
     def refresh(self, study: str | None = None) -> list[str]:
         """List the archive or, whatever the query, one study. Returns the ids that were found."""
-        query, before = ({} if study else self._options.query), set(self._images)
-        modalities = self._options.task.modalities if "Modality" not in query else [query["Modality"]]
+        query, before = ({} if study else self.options.query), set(self._images)
+        modalities = self.options.task.modalities if "Modality" not in query else [query["Modality"]]
         found = self._entries(
             each for name in modalities for each in self.archive.search({**query, "Modality": name}, study)
         )
@@ -51,26 +58,21 @@ class ArchiveStudies(Studies):
             images = sorted((kept | found).items(), key=lambda item: item[1].details["StudyDate"], reverse=True)
             if dict(images) != self._images:
                 self._images = dict(images)
-                write_state(self._listing, {id_: entry.details for id_, entry in images})
+                write_json({id_: entry.details for id_, entry in images}, self._listing)
         return list(found)
 
     @staticmethod
     def _entries(instances: Iterable[pydicom.Dataset]) -> dict[str, Entry]:
-        return {
-            str(each.SOPInstanceUID): Entry(
-                str(each.SOPInstanceUID), {key: str(each.get(key) or "") for key in _DETAILS}, str(each.SOPInstanceUID)
-            )
-            for each in instances
-        }
+        return {str(each.SOPInstanceUID): _entry(str(each.SOPInstanceUID), each) for each in instances}
 
     def _kept(self, image_id: str) -> Path:
-        return self._workspace / "images" / f"{file_name(image_id)}.dcm"
+        return self.root / "images" / f"{file_name(image_id)}.dcm"
 
     def file(self, image_id: str, keep: bool = False) -> Path:
         details, kept = self.entry(image_id).details, self._kept(image_id)
         if kept.exists():
             return kept
-        path = kept if keep else self._workspace / ".cache" / "images" / kept.name
+        path = kept if keep else self.root / ".cache" / "images" / kept.name
         with suppress(FileNotFoundError):
             os.utime(path)
             return path
@@ -78,19 +80,29 @@ class ArchiveStudies(Studies):
         with replacing(path) as temporary:
             dataset.save_as(temporary)
         with self._lock:
-            cached = sorted((self._workspace / ".cache" / "images").glob("*.dcm"), key=os.path.getmtime)
+            cached = sorted((self.root / ".cache" / "images").glob("*.dcm"), key=os.path.getmtime)
             for old in cached[:-_CACHED]:
                 old.unlink()
         return path
 
     def add(self, image_id: str, path: Path) -> str:
         """Store an upload in the archive. Its id is then its UID, and the one asked for names its patient."""
-        modality = self._options.task.modalities[0]
-        dataset = as_dicom(path, spacing=self._options.spacing, modality=modality, patient_name=image_id[:63])
+        modality = self.options.task.modalities[0]
+        dataset = as_dicom(path, spacing=self.options.spacing, modality=modality, patient_name=image_id[:63])
         self.archive.store([dataset])
         with self._lock:
             self._images = self._entries([dataset]) | self._images
         return str(dataset.SOPInstanceUID)
+
+
+def _entry(uid: str, listed: Mapping[str, str] | pydicom.Dataset) -> Entry:
+    details = {key: str(listed.get(key) or "") for key in _DETAILS}
+    groups = (" ".join(group.replace("^", " ").split()) for group in details["PatientName"].split("="))
+    day = re.fullmatch(r"(\d{4})(\d\d)(\d\d)", details["StudyDate"])
+    facts = Facts(
+        " / ".join(filter(None, groups)) or None, details["PatientID"] or None, date=day and "-".join(day.groups())
+    )
+    return Entry(uid, uid, Indexed(Identity(uid=uid), facts), details)
 
 
 def as_dicom(path: Path, **details: object) -> pydicom.Dataset:

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from monai_dental.bundle.models import load_model
+from monai_dental.tasks import Task
 from monai_dental.tasks.scoring import Performance
-from monai_dental.tasks.task import Task
 
 
 def objection(before: Performance, after: Performance, gross: float) -> str | None:

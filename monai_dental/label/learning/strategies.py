@@ -10,9 +10,9 @@ from monailabel.interfaces.tasks.strategy import Strategy
 
 from monai_dental.errors import InputError
 from monai_dental.label.compat import DEFAULT_CLIENT
+from monai_dental.label.datastore import DentalDatastore
 from monai_dental.label.errors import UnavailableError
 from monai_dental.label.learning.scores import Scores
-from monai_dental.label.store.datastore import DentalDatastore
 
 LEASE_SECONDS = 3600
 #: With no more unscored images than this, a request waits for their scores. With more, it takes the best so far.
@@ -56,7 +56,7 @@ class RandomStrategy(Strategy):
             except InputError:  # The worklist names the cause.
                 ranked.remove(image_id)
                 continue
-            score = self._scores.known(image_id, datastore.studies.entry(image_id))
+            score = self._scores.known(datastore.studies.entry(image_id))
             return {"id": image_id, "uncertainty": score and score.uncertainty, "refusal": score and score.cause}
         return {}
 
@@ -74,12 +74,12 @@ class UncertaintyStrategy(RandomStrategy):
     def _ranked(self, datastore: DentalDatastore) -> list[str]:
         entries = datastore.studies.images()
         images = [id_ for id_ in datastore.get_unlabeled_images() if id_ in entries]
-        unscored = [id_ for id_ in images if not self._scores.known(id_, entries[id_])]
+        unscored = [id_ for id_ in images if not self._scores.known(entries[id_])]
         for image_id in unscored if len(unscored) <= _WORTH_WAITING_FOR else unscored[:3]:
             self._scores.score(image_id)
 
         def rank(image_id: str) -> tuple[int, float]:
-            score = self._scores.known(image_id, entries[image_id])
+            score = self._scores.known(entries[image_id])
             return (1, 0) if score is None else (2 if score.cause else 0, -(score.uncertainty or 0))
 
         return sorted(images, key=rank)

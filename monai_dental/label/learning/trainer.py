@@ -16,11 +16,12 @@ from typing import Any
 from monailabel.interfaces.tasks.train import TrainTask
 
 from monai_dental.errors import InputError
+from monai_dental.io.typed_json import read_json, write_json
+from monai_dental.label.datastore import DentalDatastore
 from monai_dental.label.errors import ConflictError
 from monai_dental.label.options import Options
-from monai_dental.label.serving.served import REPORT, ServedModel
-from monai_dental.label.store.datastore import DentalDatastore
-from monai_dental.label.store.workspace import read_state, write_state
+from monai_dental.label.serving.served import ServedModel
+from monai_dental.records.workspace import REPORT
 
 logger = logging.getLogger(__name__)
 
@@ -100,16 +101,16 @@ class FineTuning(TrainTask):
             datalist = self._split(datastore.datalist())
             epochs = epochs or max(3, math.ceil(_SAMPLES / len(datalist["training"])))
             shutil.rmtree(self._folder, ignore_errors=True)
-            write_state(self._folder / "datalist.json", datalist)
+            write_json(datalist, self._folder / "datalist.json")
             order = {
                 "task": self._options.task.name,
                 "bundle": str(self._served.current.model.root),
                 "device": str(self._served.current.model.device),
                 "from_version": self._served.current.number,
-                "version": max((report["version"] for report in self._served.reports()), default=0) + 1,
+                "version": self._served.next_number(),
                 "settings": {"epochs": epochs} | ({"learning_rate": rate} if rate else {}),
             }
-            write_state(self._folder / "order.json", order)
+            write_json(order, self._folder / "order.json")
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-m", "monai_dental.label.learning.tuning", str(self._folder)],
                 stdin=subprocess.PIPE,
@@ -144,13 +145,13 @@ class FineTuning(TrainTask):
         if len(cases) < FEWEST_LABELS:
             raise ConflictError(f"training needs at least {FEWEST_LABELS} submitted labels, and there are {len(cases)}")
         path = self._workspace / "split.json"
-        roles = assign_roles({case["patient"] for case in cases}, read_state(path))
+        roles = assign_roles({case["patient"] for case in cases}, read_json(path))
         split = {
             role: [case for case in cases if roles[case["patient"]] == role] for role in ("training", "validation")
         }
         if not all(split.values()):
             raise ConflictError("training needs labels of more patients, so that some can be held out to judge it")
-        write_state(path, roles)
+        write_json(roles, path)
         return split
 
     def _follow(self, job: dict[str, Any], process: subprocess.Popen) -> None:
@@ -165,7 +166,7 @@ class FineTuning(TrainTask):
                 job["status"] = "STOPPED" if process is self._stopped else "ERROR"
                 message = "Cancelled." if process is self._stopped else f"Training failed: {job['details'][-1]}"
             else:
-                report = read_state(self._folder / "bundle" / REPORT)
+                report = read_json(self._folder / "bundle" / REPORT)
                 (self._folder / "bundle").rename(self._served.folder(report["version"]))
                 if report["served"]:
                     self._served.serve(report["version"])

@@ -11,10 +11,13 @@ from typing import Any
 from monailabel.interfaces.tasks.infer_v2 import InferTask, InferType
 
 from monai_dental.anatomy.images import ImageInfo
+from monai_dental.anatomy.task_names import TaskName
+from monai_dental.anatomy.teeth import Dentition, Jaw, PhotoView
 from monai_dental.errors import InputError
-from monai_dental.io.results.result_json import result_content
+from monai_dental.io.result_json import result_content
 from monai_dental.label.options import Options
 from monai_dental.label.serving.served import ServedModel
+from monai_dental.tasks.label_files import LABEL_FILES, TOOTH_VALUES
 
 
 def as_shown(image: ImageInfo, request: Mapping[str, Any]) -> ImageInfo:
@@ -26,16 +29,22 @@ class Proposal(InferTask):
     """Landmarks as ``.mrk.json``, or teeth as ``.seg.nrrd``; and the result's JSON."""
 
     def __init__(self, served: ServedModel, options: Options) -> None:
-        task = options.task
-        config = task.infer_config(*options.served.values())
-        super().__init__(InferType(task.infer_type), task.labels(served.landmarks()), 2, task.finds, config)
-        self._served, self._task = served, task
+        self._served, self._files = served, LABEL_FILES[options.task.name]
+        kind, config = InferType.DETECTION, dict[str, Any]()
+        if options.task.name is TaskName.TEETH:
+            choices = {"jaw": Jaw, "view": PhotoView, "dentition": Dentition}
+            config = {"mirrored": options.mirrored} | {name: ["auto", *each] for name, each in choices.items()}
+            kind = InferType.SEGMENTATION
+        super().__init__(kind, self._labels(), 2, options.task.finds, config)
+
+    def _labels(self) -> list[str] | dict[str, int]:
+        return list(self._served.landmarks()) or TOOTH_VALUES
 
     def is_valid(self) -> bool:
         return True
 
     def info(self) -> dict[str, Any]:
-        return super().info() | {"labels": self._task.labels(self._served.landmarks())}
+        return super().info() | {"labels": self._labels()}
 
     def __call__(self, request: Mapping[str, Any]) -> tuple[str, dict[str, Any]]:
         chosen = {key: request[key] for key in self.config() if request.get(key) not in (None, "auto")}
@@ -44,5 +53,5 @@ class Proposal(InferTask):
         version = self._served.current
         result = self._served.in_turn(lambda: version.predict(request["image"], **chosen))
         params = result_content(result) | {"model_version": version.number}
-        path = Path(request["folder"], request["folder"].name + self._task.slicer_suffix)
-        return str(path), params | self._task.to_slicer(replace(result, image=as_shown(result.image, request)), path)
+        path = Path(request["folder"], request["folder"].name + self._files.slicer_suffix)
+        return str(path), params | self._files.to_slicer(replace(result, image=as_shown(result.image, request)), path)

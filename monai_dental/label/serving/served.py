@@ -3,20 +3,22 @@
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cached_property
-from inspect import signature
 from pathlib import Path
 from typing import Any, TypeVar
 
 from monai_dental.anatomy.results import Result
+from monai_dental.anatomy.task_names import TaskName
+from monai_dental.bundle.locate import find_bundle
 from monai_dental.bundle.models import CephModel, TeethModel, load_model
-from monai_dental.io.files import file_digest
+from monai_dental.errors import InputError
+from monai_dental.io.files import file_digest, short_hash
+from monai_dental.io.typed_json import read_json
 from monai_dental.label.errors import NotFoundError
 from monai_dental.label.options import Options
-from monai_dental.label.store.workspace import read_state, short_hash, write_state
+from monai_dental.records.damage import Damage
+from monai_dental.records.workspace import REPORT, ModelChoice, Workspace
 
 T = TypeVar("T")
-REPORT = "report.json"
 #: All models of a process take turns.
 _QUEUE = ThreadPoolExecutor(1, "model")
 
@@ -30,11 +32,6 @@ class Version:
     key: str
     defaults: dict[str, Any]
 
-    @cached_property
-    def model_options(self) -> list[str]:
-        """What ``predict`` can be told."""
-        return list(signature(self.model.predict).parameters)
-
     def predict(self, image: Path, **options: Any) -> Result:
         """A result for any readable image. Its ``refusal`` tells whether the model stands by it."""
         return self.model.predict(image, force=True, **(self.defaults | options))
@@ -43,40 +40,58 @@ class Version:
 class ServedModel:
     """Version 0 is the bundle that the server was given, and each finished training adds the next.
 
-    The choice of version outlasts the server, unless it is then given another bundle.
-
-    Args:
-        keep_choice: starting with another bundle leaves the recorded choice as it is.
+    The choice of version outlasts the server. One that is given another bundle serves that, and leaves the choice be.
     """
 
-    def __init__(self, root: Path, options: Options, keep_choice: bool = False) -> None:
-        self.root, self._options = root, options
-        self._base = str(options.bundle) if options.bundle else None
-        state = read_state(root / "served.json")
-        number = state["version"] if state and self._base in (None, state["bundle"]) and state["version"] else 0
-        self.serve(number, record=not keep_choice)
+    def __init__(self, workspace: Workspace, options: Options, damage: Damage) -> None:
+        self._workspace, self._options, self._damage, self._task = workspace, options, damage, options.task.name
+        self.root = workspace.folder(self._task) / "models"
+        self._given = find_bundle(self._task, options.bundle or options.default_bundle)
+        choice = workspace.model_choice(self._task, damage)
+        began_as = Path(choice.bundle) if choice.bundle else find_bundle(self._task)
+        is_same = began_as == self._given or (began_as.name == self._given.name and not began_as.exists())
+        continues = choice.version and (is_same or not options.bundle)
+        self._base = str(began_as if continues and not options.bundle else self._given)
+        if continues:
+            with damage.noted(self.folder(choice.version)):
+                self.current = self._load(choice.version)
+                return
+        self.current = self._load(0)
 
     def in_turn(self, work: Callable[[], T]) -> T:
         """Do heavy work one piece at a time, first come first served, which bounds memory and keeps each piece fast."""
         return _QUEUE.submit(work).result()
 
     def folder(self, number: int) -> Path:
-        return self.root / f"v{number}"
+        return self._workspace.model(self._task, number)
 
     def reports(self) -> list[dict[str, Any]]:
         """What each training found, oldest first."""
-        return sorted(map(read_state, self.root.glob(f"v*/{REPORT}")), key=lambda report: report["version"])
+        reports = []
+        for path in self.root.glob(f"v*/{REPORT}"):
+            with self._damage.noted(path):
+                if f"v{(report := read_json(path)).get('version')}" != path.parent.name:
+                    raise InputError("it is not the report of this version")
+                reports.append(report)
+        return sorted(reports, key=lambda report: report["version"])
 
-    def serve(self, number: int, record: bool = True) -> None:
+    def next_number(self) -> int:
+        names = (path.name[1:] for path in self.root.glob("v*"))
+        return max((int(name) for name in names if name.isdecimal()), default=0) + 1
+
+    def serve(self, number: int) -> None:
+        """From now on, and after a restart."""
         if number and not (self.folder(number) / REPORT).is_file():
             raise NotFoundError(f"there is no version {number}", self.folder(number))
-        options, defaults = self._options, self._options.served
-        model = load_model(options.task.name, self.folder(number) if number else options.bundle, options.device)
-        key = short_hash(file_digest(model.root / "models" / "model.pt"), defaults)
-        if record:
-            base = self._base or read_state(self.root / "served.json").get("bundle")
-            write_state(self.root / "served.json", {"version": number, "bundle": base})
-        self.current = Version(number, model, key, defaults)
+        version = self._load(number)
+        self._workspace.choose_model(self._task, ModelChoice(number, self._base))
+        self.current = version
+
+    def _load(self, number: int) -> Version:
+        options = self._options
+        defaults = {"spacing": options.spacing} if self._task is TaskName.CEPH else {"mirrored": options.mirrored}
+        model = load_model(self._task, self.folder(number) if number else self._given, options.device)
+        return Version(number, model, short_hash(file_digest(model.root / "models" / "model.pt"), defaults), defaults)
 
     def landmarks(self) -> tuple[str, ...]:
         return self.current.model.landmarks

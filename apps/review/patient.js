@@ -1,0 +1,110 @@
+// Entering a patient once, and putting images into their visits.
+import { ask } from './server.js';
+import { box, choose, counted, element, field, paragraph, select, sentence, span } from './ui.js';
+
+/** @typedef {{name?: string, id?: string, birth_date?: string, sex?: string}} Patient */
+/** @typedef {import('./list.js').Row} Row */
+
+export const fold = (/** @type {string} */ text) => text.normalize('NFKD').replace(/\p{M}/gu, '').toLowerCase();
+const words = (/** @type {string} */ name) => fold(name).split(/[\s,.]+/).filter(Boolean).sort().join();
+export const folderOf = (/** @type {Row} */ { file }) => file.slice(0, Math.max(0, file.lastIndexOf('/')));
+
+/** What tells a patient from a namesake. @param {Patient} patient */
+export const particulars = ({ id, birth_date: born, sex }) => [id && `ID ${id}`, born && `born ${born}`, sex].filter(Boolean);
+const described = (/** @type {Patient} */ patient) => [patient.name, ...particulars(patient)].filter(Boolean).join(', ');
+
+/** An image without a patient goes by its topmost folder, since clinics keep one for each. @param {Row} row */
+export const groupOf = row => row.patient ?? `/${folderOf(row).split('/')[0]}`;
+/** And one without a date by its own folder. @param {Row} row */
+export const visitOf = row => row.date ?? `/${folderOf(row)}`;
+
+/** @param {string} max */
+const day = max => element('input', { type: 'date', min: '1900-01-01', max });
+const today = () => new Date(Date.now() - 60_000 * new Date().getTimezoneOffset()).toISOString().slice(0, 10);
+
+/**
+ * Ask whose some images are, and when each visit was. Gives whether that was stored.
+ * @param {Row[]} rows @param {Record<string, Patient>} patients all in the list, by key
+ */
+export async function enterPatient(rows, patients) {
+  const owners = [...new Set(rows.flatMap(row => row.patient ?? []))];
+  const listed = Object.entries(patients).map(([key, each]) => [key, described(each)]);
+  const choices = [['', 'A new patient'], ...listed.sort((a, b) => a[1].localeCompare(b[1]))];
+  const who = select([...choices, ...(owners.length ? [['none', 'Nobody: undo what was entered here']] : [])], {});
+  const text = () => element('input', { maxLength: 200, autocomplete: 'off' });
+  const sexes = [['', 'Not given'], ['female', 'Female'], ['male', 'Male']];
+  /** @type {Record<string, HTMLInputElement | HTMLSelectElement>} */
+  const inputs = { name: text(), id: text(), birth_date: day(today()), sex: select(sexes, {}) };
+  const fields = box(
+    'fields',
+    field('Name', inputs.name),
+    box('triple', field('ID', inputs.id), field('Born', inputs.birth_date), field('Sex', inputs.sex)),
+  );
+  const visits = [...Map.groupBy(rows, visitOf).values()].map(each => ({ rows: each, date: day('2199-12-31') }));
+  const dates = visits.map(({ rows: [first, ...others], date }) => {
+    date.value = first.date ?? '';
+    return field(`Date of ${folderOf(first) || 'the visit'} (${counted(1 + others.length, 'image')})`, date);
+  });
+  const [fault, moved] = [box('banner fault'), paragraph()];
+
+  function check() {
+    const named = who.value === 'none' || inputs.name.value.trim() || inputs.id.value.trim();
+    inputs.name.setCustomValidity(named ? '' : 'Give a name or an ID.');
+    for (const { date } of visits) date.min = (inputs.birth_date.validity.valid && inputs.birth_date.value) || '1900-01-01';
+  }
+  function show() {
+    /** @type {Record<string, string | undefined>} */
+    const known = patients[who.value] ?? {};
+    for (const [key, input] of Object.entries(inputs)) [input.value, input.disabled] = [known[key] ?? '', who.value === 'none'];
+    const losing = owners.filter(key => key !== who.value).map(key => described(patients[key]));
+    moved.textContent = losing.length ? `This takes images from ${losing.join(' and ')}.` : '';
+    moved.className = 'doubtful';
+    check();
+  }
+  who.value = owners.length === 1 && rows.every(row => row.patient) ? owners[0] : '';
+  [who.onchange, fields.oninput] = [show, check];
+  show();
+  if (!owners.length && new Set(rows.map(groupOf)).size === 1) {
+    // A folder is often named after its patient. Typing replaces the guess.
+    const guess = groupOf(rows[0]).slice(1).replaceAll('_', ' ');
+    inputs.name.value = /\d/.test(guess) ? '' : guess;
+    check();
+  }
+
+  const content = [fault, field('Patient', who), fields, box('dates', ...dates), moved];
+  for (;;) {
+    const answer = choose('Patient and visits', content, ['Save patient']);
+    /** @type {HTMLInputElement} */ (inputs.name).select();
+    if (!(await answer)) return false;
+    const patient = Object.fromEntries(Object.entries(inputs).map(([key, input]) => [key, input.value.trim() || null]));
+    const key = who.value || (await namesake(patient, patients));
+    if (key === undefined) continue;
+    const images = visits.flatMap(({ rows: each, date }) =>
+      each.map(({ task, image, version }) => ({ task, image, version, date: date.value || null })),
+    );
+    const known = who.value ? {} : patients[key];
+    const said = Object.fromEntries(Object.entries(patient).filter(([, value]) => value));
+    try {
+      await ask('PUT', '/review/patient', who.value === 'none' ? { images } : { images, key: key || null, patient: { ...known, ...said } });
+      return true;
+    } catch (error) {
+      fault.textContent = sentence(/** @type {Error} */ (error).message);
+    }
+  }
+}
+
+/**
+ * The key of a known patient who a new one turns out to be, or ''. Undefined if the person goes back.
+ * @param {Record<string, ?string>} entered @param {Record<string, Patient>} patients
+ */
+async function namesake(entered, patients) {
+  const agrees = (/** @type {Record<string, string | undefined>} */ known) =>
+    ['id', 'birth_date', 'sex'].every(key => !known[key] || !entered[key] || known[key] === entered[key]);
+  for (const [key, known] of Object.entries(patients)) {
+    if (!entered.name || words(known.name ?? '') !== words(entered.name) || !agrees(known)) continue;
+    const choices = ['The same person', 'Another person'];
+    const choice = await choose('Is this the same person?', [paragraph('The list has ', span('', described(known)), '.')], choices, 'Back');
+    if (choice !== choices[1]) return choice ? key : undefined;
+  }
+  return '';
+}

@@ -1,0 +1,139 @@
+"""What is known of an image besides its marks: whose it is, its scale, and how it was taken."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
+from datetime import date as Date
+from enum import IntEnum
+from typing import Any
+
+from monai_dental.anatomy.images import ImageInfo, Spacing
+from monai_dental.anatomy.patients import Patient, Sex
+from monai_dental.anatomy.teeth import Dentition, Jaw, PhotoView
+from monai_dental.errors import InputError
+
+#: The facts that are the patient's, and the same in all their images.
+OF_A_PATIENT = ("name", "id", "birth_date", "sex")
+#: The facts that the teeth model can be told, and that show in a mask's numbers.
+OF_A_PHOTO = ("jaw", "mirrored", "view", "dentition")
+#: Where the first is given, the second does not count from a weaker source.
+_REPLACES = (("spacing", "ruler"), ("ruler", "spacing"), ("jaw", "view"), ("view", "jaw"))
+_LONGEST_TEXT, _EARLIEST = 200, "1900-01-01"
+
+
+class Source(IntEnum):
+    """Who said a fact, the weakest first."""
+
+    FOLDER_NAME = 0
+    IMAGE_FILE = 1
+    #: What an option or a manifest said when a result or a label was saved.
+    EARLIER_RUN = 2
+    OPTION = 3
+    MANIFEST = 4
+    PERSON = 5
+
+
+@dataclass(frozen=True)
+class Facts:
+    """What is None was not said. Dates are as ``2026-12-31``, and ``date`` is the image's.
+
+    Attributes:
+        spacing: mm per pixel, in place of the file's.
+        ruler: (x1, y1, x2, y2, mm), which takes precedence over a spacing from the same source.
+        analysis: the one that the review page shows and reports, if not all.
+        sources: of each fact that is known.
+    """
+
+    name: str | None = None
+    id: str | None = None
+    birth_date: str | None = None
+    sex: Sex | None = None
+    date: str | None = None
+    spacing: Spacing | None = None
+    ruler: tuple[float, float, float, float, float] | None = None
+    analysis: str | None = None
+    jaw: Jaw | None = None
+    mirrored: bool | None = None
+    view: PhotoView | None = None
+    dentition: Dentition | None = None
+    sources: Mapping[str, Source] = field(default_factory=dict, compare=False, repr=False)
+
+    @classmethod
+    def of(cls, patient: Patient | None, sex: Sex | None = None) -> "Facts":
+        return cls(**vars(patient or Patient()), sex=sex)
+
+    def by(self, source: Source) -> "Facts":
+        return replace(self, sources=dict.fromkeys(self.known(), source))
+
+    def known(self, *names: str) -> dict[str, Any]:
+        """The facts that were said, or those of the named ones."""
+        return {name: value for name in names or FACT_NAMES if (value := getattr(self, name)) is not None}
+
+    def only(self, *names: str) -> "Facts":
+        return Facts(**self.known(*names), sources=self.sources)
+
+    def without(self, *names: str) -> "Facts":
+        return self.only(*(name for name in FACT_NAMES if name not in names))
+
+    @property
+    def patient(self) -> Patient | None:
+        patient = Patient(self.name, self.id, self.birth_date, self.date)
+        return None if patient == Patient() else patient
+
+    @property
+    def names_a_patient(self) -> bool:
+        return bool(self.name or self.id)
+
+    @property
+    def description(self) -> str:
+        """The patient, in as many words as tell namesakes apart."""
+        parts = self.name, self.id and f"ID {self.id}", self.birth_date and f"born {self.birth_date}", self.sex
+        return f"{parts[0] or 'no name'} ({rest})" if (rest := ", ".join(filter(None, parts[1:]))) else str(parts[0])
+
+    def contradicts(self, other: "Facts") -> bool:
+        """Whether the two differ in ID, birth date or sex, so that even namesakes are two people."""
+        pairs = ((self.id, other.id), (self.birth_date, other.birth_date), (self.sex, other.sex))
+        return any(mine and theirs and mine.casefold() != theirs.casefold() for mine, theirs in pairs)
+
+    def names_another(self, other: "Facts") -> bool:
+        return Patient(self.name, self.id).is_another(Patient(other.name, other.id))
+
+    def is_another(self, other: "Facts") -> bool:
+        return self.contradicts(other) or self.names_another(other)
+
+    def calibrated(self, image: ImageInfo) -> ImageInfo:
+        return image.calibrated(self.spacing).calibrated(ruler=self.ruler)
+
+    def check(self) -> None:
+        """Raise ``InputError`` for what a person cannot have meant."""
+        if any(len(text or "") > _LONGEST_TEXT for text in (self.name, self.id, self.analysis)):
+            raise InputError(f"a patient's name and ID have at most {_LONGEST_TEXT} characters")
+        for day in filter(None, (self.birth_date, self.date)):
+            try:
+                usual = Date.fromisoformat(day).isoformat() == day
+            except ValueError:
+                usual = False
+            if not usual or day < _EARLIEST:
+                raise InputError(f"{day[:20]!r} is not a date with its whole year, such as 2026-12-31")
+        if self.birth_date and self.birth_date > Date.today().isoformat():
+            raise InputError(f"the birth date {self.birth_date} lies in the future")
+        if self.birth_date and self.date and self.date < self.birth_date:
+            raise InputError(f"the visit on {self.date} is before the birth date, {self.birth_date}")
+        if self.ruler and not (all(map(math.isfinite, self.ruler)) and self.ruler[4] > 0):
+            raise InputError("the distance on the ruler is a number of mm above 0")
+
+
+FACT_NAMES = tuple(each.name for each in fields(Facts) if each.name != "sources")
+
+
+def merge(*said: Facts) -> Facts:
+    """Each fact from its strongest source. Among equals, the later argument wins."""
+    values, sources = dict[str, Any](), dict[str, Source]()
+    for facts in said:
+        for name, value in facts.known().items():
+            if facts.sources[name] >= sources.get(name, min(Source)):
+                values[name], sources[name] = value, facts.sources[name]
+    for given, other in _REPLACES:
+        if given in values and other in values and sources[given] > sources[other]:
+            del values[other], sources[other]
+    return Facts(**values, sources=sources)

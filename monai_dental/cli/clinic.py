@@ -1,0 +1,68 @@
+"""What the commands that read images share: their facts, the records around them, and the models that those serve."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from threading import Lock
+from typing import Any
+
+from monai_dental.anatomy.facts import FACT_NAMES, Facts, Source
+from monai_dental.anatomy.patients import Sex
+from monai_dental.anatomy.task_names import TaskName
+from monai_dental.cli import options
+from monai_dental.io.manifest import read_manifest
+from monai_dental.records.records import Records
+from monai_dental.records.workspace import Workspace, workspaces_above
+
+
+def option_facts(arguments: Namespace) -> Facts:
+    said: dict[str, Any] = {name: getattr(arguments, name, None) or None for name in FACT_NAMES if name != "analysis"}
+    said |= {"name": getattr(arguments, "patient", None), "sex": said["sex"] and Sex(said["sex"])}
+    return Facts(**said).by(Source.OPTION)
+
+
+def manifest_facts(manifest: Path | None, files: Collection[Path]) -> tuple[dict[Path, Facts], bool]:
+    """What ``--manifest`` says of each file, and whether some row names no file. Those rows are named on stderr."""
+    with options.as_usage():
+        found, unmatched = read_manifest(manifest).match(files) if manifest else ({}, [])
+    for line in unmatched:
+        print(line, file=sys.stderr)
+    if manifest and (others := [file for file in files if file not in found]):
+        print(f"{manifest} has no row for {others[0]}{f' and {len(others) - 1} more' * (len(others) > 1)}.")
+    return {file: found.get(file, Facts()) for file in files}, bool(unmatched)
+
+
+def open_records(arguments: Namespace, paths: Sequence[Path]) -> Records:
+    if (given := arguments.workspace) and not given.is_dir():
+        raise options.UsageError("no such workspace", given)
+    with options.as_usage():
+        return Records.around(paths, given and Workspace.at(given))
+
+
+class Models:
+    """The bundle that ``--bundle`` names, or else the version that the nearest workspace serves, or the default.
+
+    Args:
+        named: the task that ``--bundle`` is for.
+    """
+
+    def __init__(self, arguments: Namespace, records: Records, named: TaskName, default: str | None = None) -> None:
+        self._arguments, self._records, self._named, self._default = arguments, records, named, default
+        self._loaded: dict[tuple[TaskName, object], Any] = {}
+        self._lock = Lock()
+
+    def load(self, task: TaskName, near: Path) -> Any:
+        """For the images in or at a path that was given."""
+        given, default = (self._arguments.bundle, self._default) if task is self._named else (None, None)
+        workspaces = self._records.workspaces if self._arguments.workspace else workspaces_above(near)
+        version = 0 if given or not workspaces else workspaces[0].model_choice(task, self._records.damage).version
+        bundle = workspaces[0].model(task, version) if version else given or default
+        with self._lock:
+            if (task, bundle) not in self._loaded:
+                self._loaded[task, bundle] = options.load_model(
+                    task, Namespace(**vars(self._arguments) | {"bundle": bundle})
+                )
+                if version:
+                    print(f"The model is version {version}, which the workspace serves: {bundle}")
+            return self._loaded[task, bundle]

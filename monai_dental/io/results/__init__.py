@@ -1,1 +1,0 @@
-"""A result's JSON, the names of its files, and the record of what was written."""

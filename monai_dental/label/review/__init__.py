@@ -1,1 +1,0 @@
-"""The review page's side of the server: the list, and films and photos as a person edits them."""

@@ -1,1 +1,0 @@
-"""The images that a server offers, and the workspace that holds their labels."""

@@ -1,0 +1,1 @@
+"""Writing results into a folder, without loss of what is there."""

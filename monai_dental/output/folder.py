@@ -1,0 +1,70 @@
+"""An output folder as a whole: one command at a time, and no name left in it after an anonymous run."""
+
+import logging
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from monai_dental import ranks
+from monai_dental.anatomy.images import ImageInfo
+from monai_dental.errors import InputError
+from monai_dental.io.files import remove_partial_files
+from monai_dental.io.formats import NAMELESS_SUFFIXES
+from monai_dental.io.ledger import FOLDER, Ledger
+from monai_dental.output.saving import report_ledger
+from monai_dental.records.result_folders import result_stems, stored_under
+from monai_dental.records.unrecorded import open_ledger
+
+logger = logging.getLogger(__name__)
+
+
+@contextmanager
+def writing_to(folder: Path, stems: Collection[Path] = ()) -> Iterator[None]:
+    """Wait until no other command writes to a folder, and clear away what a killed one left beside these stems."""
+    lock = FileLock(folder / FOLDER / ".lock")
+    if ranks.rank() == 0:
+        (folder / FOLDER).mkdir(parents=True, exist_ok=True)
+        try:
+            lock.acquire(timeout=0)
+        except Timeout:
+            logger.warning("Waiting for another command that is writing to %s", folder)
+            lock.acquire()
+        places = {folder, *(stem.parent for stem in stems)}
+        remove_partial_files([*places, *(each / FOLDER for each in places)])
+    try:
+        ranks.gather([None])
+        yield
+    finally:
+        lock.release()
+
+
+def check_anonymous(folder: Path, images: Sequence[ImageInfo], stems: Collection[Path] = ()) -> None:
+    """Raise ``InputError`` if a folder has a file on one of these images, or under these stems, that may name anybody.
+
+    Those are files that a person edited, or that another command wrote.
+    """
+    hashes = {each for image in images for each in (image.sha256, image.fingerprint) if each}
+    ledgers = []
+    for ledger in map(open_ledger, result_stems(folder)):
+        found = stored_under(ledger)
+        if ledger.stem in stems or (found and hashes & {found.image.sha256, found.image.fingerprint}):
+            ledgers.append(ledger)
+    summary = Ledger(folder / "summary")
+    for ledger in (summary, *(report_ledger(folder / name) for name in ("case", "compare"))):
+        if "images" not in ledger.subject or hashes.intersection(ledger.subject["images"]):
+            ledgers.append(ledger)
+    if named := sorted({str(path) for ledger in ledgers for path in _named(ledger)}):
+        listed = ", ".join(named[:5]) + f" and {len(named) - 5} more" * (len(named) > 5)
+        raise InputError(
+            f"the folder is not anonymous, since edited files and other commands' are kept: {listed}. "
+            "Move them away, or choose an empty folder"
+        )
+
+
+def _named(ledger: Ledger) -> list[Path]:
+    files = ledger.files()
+    if ledger.subject.get("task") or stored_under(ledger):  # An edited file is in no ledger that was made after it.
+        files += [path for suffix in (".json", ".mrk.json", ".pdf") if (path := ledger.file(suffix)).is_file()]
+    return [path for path in files if not (path.name.endswith(NAMELESS_SUFFIXES) or ledger.origin(path).anonymous)]

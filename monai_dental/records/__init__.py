@@ -1,0 +1,1 @@
+"""Whose an image is, and what a person said about it: the one answer for every command, page and viewer."""

@@ -1,0 +1,81 @@
+"""Which of the patients that files, manifests and people name are one person."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from itertools import combinations
+from pathlib import Path
+
+from monai_dental.anatomy.facts import OF_A_PATIENT, Facts, merge
+from monai_dental.anatomy.patients import name_key
+from monai_dental.errors import InputError
+from monai_dental.io.files import short_hash
+
+
+def claim_key(claim: Facts) -> str:
+    return short_hash(name_key(claim.name or ""), (claim.id or "").casefold(), claim.birth_date, str(claim.sex))
+
+
+class Patients:
+    """One ID is one person, however the name is spelt. A name is one if it fits only one.
+
+    Those who differ in ID, birth date or sex are two people, and so are those who were entered apart.
+
+    Args:
+        entered: the patients that a person entered, by key.
+        claims: whom images name otherwise.
+    """
+
+    def __init__(self, entered: Mapping[str, Facts], claims: Iterable[Facts]) -> None:
+        self.by_key = dict(entered)
+        self._by_word: dict[str, set[str]] = defaultdict(set)
+        self._claims: dict[str, str] = {}
+        for key, facts in entered.items():
+            self._index(key, facts)
+        distinct = {claim_key(each): each.only(*OF_A_PATIENT) for each in claims if each.names_a_patient}
+        for claimed, claim in sorted(distinct.items(), key=lambda each: (_telling(each[1]), each[0]), reverse=True):
+            self._claims[claimed] = key = self.find(claim) or claimed
+            self.by_key[key] = _completed(self.by_key.get(key, claim), claim)
+            self._index(key, claim)
+
+    def _index(self, key: str, facts: Facts) -> None:
+        for word in _words(facts):
+            self._by_word[word].add(key)
+
+    def find(self, claim: Facts) -> str | None:
+        """The key of the one person that a claim can mean."""
+        if key := self._claims.get(claim_key(claim)):
+            return key
+        for word in _words(claim):
+            if fitting := [key for key in self._by_word.get(word, ()) if not self.by_key[key].contradicts(claim)]:
+                return fitting[0] if len(fitting) == 1 else None
+        return None
+
+    def completed(self, key: str | None, facts: Facts) -> Facts:
+        """An image's facts, with all that is known of its patient."""
+        return _completed(self.by_key[key], facts) if key in self.by_key else facts
+
+
+def one_patient(images: Mapping[Path, Facts]) -> Facts:
+    """All that some images say of their patient. Raises ``InputError`` if they are of two."""
+    patients = Patients({}, images.values())
+    whose = {path: patients.completed(patients.find(facts), facts) for path, facts in images.items()}
+    for (first, one), (second, other) in combinations(whose.items(), 2):
+        if one.is_another(other):
+            raise InputError(
+                f"a case is one patient's, but {first} is of {one.description}, and {second} of {other.description}"
+            )
+    return merge(*whose.values()).only(*OF_A_PATIENT)
+
+
+def _words(facts: Facts) -> list[str]:
+    return [*([f"ID {facts.id.casefold()}"] if facts.id else []), *([name_key(facts.name)] if facts.name else [])]
+
+
+def _telling(claim: Facts) -> tuple[bool, bool, int, int]:
+    return bool(claim.id), bool(claim.birth_date), max(claim.sources.values()), len(claim.known())
+
+
+def _completed(patient: Facts, facts: Facts) -> Facts:
+    known = patient.known(*OF_A_PATIENT)
+    return replace(facts, **known, sources={**facts.sources, **{name: patient.sources[name] for name in known}})

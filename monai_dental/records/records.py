@@ -1,0 +1,308 @@
+"""All that is on record around a folder of images, and what follows from it for one image."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+from monai_dental.analysis.analysing import analysed
+from monai_dental.analysis.corrected import same_marks
+from monai_dental.anatomy.facts import OF_A_PATIENT, Facts, Source, merge
+from monai_dental.anatomy.images import ImageInfo
+from monai_dental.anatomy.notices import Notice, forced_warning
+from monai_dental.anatomy.results import CephResult, Result
+from monai_dental.anatomy.task_names import TaskName
+from monai_dental.io.ledger import Ledger
+from monai_dental.records.corrections import Correction, Propose, read_edits, read_label
+from monai_dental.records.damage import Damage
+from monai_dental.records.identity import Header, Identity
+from monai_dental.records.labels import DISPUTED, FINAL, Label, Labels
+from monai_dental.records.landmark_files import written_stem
+from monai_dental.records.migration import statements_in
+from monai_dental.records.patients import Patients, claim_key
+from monai_dental.records.result_folders import ResultFolders
+from monai_dental.records.statements import Statements
+from monai_dental.records.unrecorded import open_ledger
+from monai_dental.records.workspace import Workspace, workspaces_above, workspaces_below
+
+TWO_PATIENTS = Notice("two-patients", "Two patients claim this image. Check whose it is.")
+_DISPUTE = Notice("two-corrections", "An edited result file holds another correction than this one. Check both.")
+_DAMAGE = Notice("damaged-correction", "A file with a correction of this image is damaged. Check every mark.")
+
+
+@dataclass(frozen=True)
+class About:
+    """An image's facts.
+
+    Attributes:
+        patient: the key of its patient, if it names one.
+        rivals: the other patients who claim it.
+    """
+
+    facts: Facts
+    patient: str | None = None
+    rivals: tuple[Facts, ...] = ()
+
+
+@dataclass(frozen=True)
+class Current:
+    """What stands for an image.
+
+    Attributes:
+        correction: a person's marks, which outrank the model's.
+        warnings: for the result.
+        notes: for whoever runs the command. Unlike warnings, they name files and people.
+        disputed: the edited files that disagree with the correction, and are not yet among the image's versions.
+    """
+
+    header: Header
+    facts: Facts
+    correction: Correction | None
+    warnings: tuple[Notice, ...] = ()
+    notes: tuple[str, ...] = ()
+    disputed: tuple[Correction, ...] = ()
+
+    def marks(self, propose: Propose) -> Result:
+        """The correction, on the file that now holds its image, or else the model's result."""
+        if not self.correction:
+            return propose()
+        marks = self.correction.marks
+        warnings = (*forced_warning(marks.refusal), *self.header.warnings)
+        return replace(marks, image=_calibrated_like(self.header.info, marks.image), warnings=warnings)
+
+    def result(self, propose: Propose, norms: Path | None = None) -> Result:
+        return self.finished(self.marks(propose), norms)
+
+    def finished(self, marks: Result, norms: Path | None = None) -> Result:
+        return analysed(replace(marks, warnings=(*self.warnings, *marks.warnings)), self.facts, norms)
+
+
+def _calibrated_like(image: ImageInfo, earlier: ImageInfo) -> ImageInfo:
+    if not earlier.spacing_mm or (image.spacing_mm and earlier.spacing_source not in ("user", "ruler")):
+        return image
+    scale = {key: getattr(earlier, key) for key in ("spacing_mm", "spacing_source", "pixel_aspect", "life_size")}
+    return replace(image, **scale)
+
+
+class Records:
+    """
+    Args:
+        workspaces: whose labels and statements count.
+        folders: in which edited results count.
+    """
+
+    def __init__(self, workspaces: Iterable[Workspace] = (), folders: Sequence[Path] = ()) -> None:
+        self.workspaces, self.damage = list(dict.fromkeys(workspaces)), Damage()
+        self.labels, self.statements = Labels(self.damage), Statements(self.damage)
+        self.results = ResultFolders(folders, self.damage)
+        self._patients = -1, Patients({}, ())
+        for workspace in self.workspaces:
+            workspace.check_versions(self.damage)
+        self.refresh()
+
+    @classmethod
+    def around(cls, paths: Sequence[Path], only: Workspace | None = None, also: Workspace | None = None) -> "Records":
+        """Of the workspaces in, above and below some folders or files, or ``only`` of one."""
+        folders = [path for path in paths if os.path.isdir(path)]  # noqa: PTH112
+        if only:
+            return cls([only], folders)
+        above = [*filter(None, [also]), *(each for path in paths for each in workspaces_above(path))]
+        return cls([*above, *(each for folder in folders for each in workspaces_below(folder))], folders)
+
+    def refresh(self) -> None:
+        """Take in what other programs have added."""
+        for folder in (folder for workspace in self.workspaces for folder in workspace.folders):
+            self.statements.read(folder)
+            for statement in statements_in(self.labels.read(folder)):
+                self.statements.take(statement)
+        self.results.refresh()
+
+    @property
+    def changes(self) -> int:
+        """Grows with each label and statement, so that what follows from them can be kept until the next."""
+        return self.statements.changes + len(self.labels)
+
+    @property
+    def are_empty(self) -> bool:
+        return not (self.changes or self.results.any)
+
+    def state(self, workspace: Workspace, **parts: Mapping[str, Any]) -> None:
+        """Add a ``Statement`` with these parts."""
+        self.statements.add(workspace.home, **parts)
+
+    def link_files(self, workspace: Workspace, images: Iterable[Identity]) -> None:
+        """Note which pixels these images' files hold, where a label names only the file."""
+        unlinked = (each for each in images if each.pixels and each.sha256 not in each.earlier_files)
+        files = {
+            each.sha256 or "": each.pixels
+            for each in unlinked
+            if any(not label.image.pixels for label in self.labels.history(each))
+        }
+        if files:
+            with suppress(OSError):
+                self.state(workspace, files=files)
+
+    def patients(self, claims: Iterable[Facts] = ()) -> Patients:
+        """Everybody on record, and those whom some images name besides."""
+        return Patients(self.statements.patients, [*self.statements.typed_patients(), *claims])
+
+    def own_facts(self, image: Identity, *given: Facts) -> About:
+        """What is said of this image alone, merged. ``given`` is what its file, the options and a manifest say."""
+        said = self.statements.about(image.keys)
+        saved = [each.stated for each in self.labels.history(image) if each.record["label"]][-1:]
+        layers = [*saved, *given, *said.claims, said.facts, *filter(None, [self.statements.patient(said.patient)])]
+        claims = sorted((each for each in layers if each.names_a_patient), key=_strength)
+        others = [each for each in claims if each.names_another(claims[-1])]
+        strongest = _strength(claims[-1]) if claims else None
+        # An option or a manifest may give a DICOM file's patient a pseudonym, and keep the rest.
+        dropped = [each for each in others if strongest is Source.PERSON or _strength(each) is Source.EARLIER_RUN]
+        facts = merge(*(each.without(*OF_A_PATIENT) if each in dropped else each for each in layers))
+        rivals = [
+            each.only(*OF_A_PATIENT)
+            for each in others
+            if strongest in (Source.MANIFEST, Source.PERSON) and _strength(each) is not Source.OPTION
+            if claim_key(each) not in said.overrules
+        ]
+        return About(facts, said.patient if self.statements.patient(said.patient) else None, tuple(rivals))
+
+    def about(self, image: Identity, *given: Facts, patients: Patients | None = None) -> About:
+        """``own_facts``, and all else that is known of its patient."""
+        if self._patients[0] != self.statements.changes and not patients:
+            self._patients = self.statements.changes, self.patients()
+        return identified(self.own_facts(image, *given), patients or self._patients[1])
+
+    def task(self, image: Identity, path: Path | None = None) -> TaskName | None:
+        """The task that a person chose for an image, or else that of their correction."""
+        labelled = [label for task in TaskName if (label := self.labels.current(image, task).get(FINAL))]
+        newest = max(labelled, key=lambda label: label.time, default=None)
+        edited = (each.task for each in self.results.of(image, path))
+        return self.statements.about(image.keys).task or (newest.task if newest else next(edited, None))
+
+    def current(
+        self,
+        header: Header,
+        task: TaskName,
+        given: Sequence[Facts],
+        propose: Callable[[Facts], Result],
+        path: Path | None = None,
+        result: Ledger | None = None,
+    ) -> Current:
+        """The newest correction of an image, if it has one, and its facts.
+
+        Args:
+            given: what the options and a manifest say.
+            path: where the image lies.
+            result: its result outside the records' folders, whose files may have been edited.
+        """
+        header = replace(header, identity=self.with_its_files(header.identity))
+        image, given = header.identity, [header.facts, *given]
+        about = self.about(image, *given)
+        proposal = cache(partial(propose, about.facts))
+        stems = [each.stem for each in self.results.of(image, path) if each.task is task]
+        ledgers = [*filter(None, [result]), *map(open_ledger, sorted(stems, key=_last_change, reverse=True))]
+        ledgers = list({os.path.realpath(each.stem): each for each in ledgers}.values())
+        edits = [found for each in ledgers if (found := read_edits(each, task, header.info, proposal, self.damage))]
+        correction, disputed, notes = self._weigh(image, task, edits, proposal)
+        if correction and not correction.label:
+            sex = correction.marks.sex if isinstance(correction.marks, CephResult) else None
+            about = self.about(image, Facts.of(correction.marks.patient, sex).by(Source.EARLIER_RUN), *given)
+        damaged = self.labels.has_damage(image) or any(
+            each.parent == ledger.stem.parent and each.name.startswith(f"{ledger.stem.name}.")
+            for ledger in ledgers
+            for each in self.damage.copy()
+        )
+        last = [each.tag for each in self.labels.history(image, task) if each.tag in (FINAL, DISPUTED)][-1:]
+        flags = ((TWO_PATIENTS, about.rivals), (_DISPUTE, disputed or last == [DISPUTED]), (_DAMAGE, damaged))
+        name = path or header.info.name
+        if correction and correction.files:
+            notes += [f"{file} holds a correction, which is kept and used." for file in correction.files]
+        elif correction and correction.label:
+            saved = correction.label.time.astimezone()
+            notes.append(f"{name} has a correction that was saved on {saved:%Y-%m-%d at %H:%M}, which is used.")
+        notes += _notes_on_facts(about, given, name)
+        warnings = tuple(notice for notice, holds in flags if holds)
+        return Current(header, about.facts, correction, warnings, tuple(notes), tuple(disputed))
+
+    def with_its_files(self, image: Identity) -> Identity:
+        return replace(image, earlier_files=self.statements.files_of(image))
+
+    def versions(self, image: Identity, task: TaskName, propose: Propose) -> list[Correction]:
+        """An image's saved corrections that can be read, oldest first."""
+        saved = (each for each in self.labels.history(image, task) if each.tag in (FINAL, DISPUTED))
+        return [found for each in saved if each.record["label"] and (found := self.read(each, propose))]
+
+    def read(self, label: Label, propose: Propose) -> Correction | None:
+        with self.damage.noted(label.folder):
+            return read_label(label, propose)
+        return None
+
+    def _saved(self, image: Identity, task: TaskName, propose: Propose) -> Correction | None:
+        """The final label or, if that is damaged, the one before it."""
+        for label in reversed([each for each in self.labels.history(image, task) if each.tag == FINAL]):
+            if not label.record["label"]:
+                break
+            if found := self.read(label, propose):
+                return found
+        return None
+
+    def _weigh(
+        self, image: Identity, task: TaskName, edits: Sequence[Correction], propose: Propose
+    ) -> tuple[Correction | None, list[Correction], list[str]]:
+        """The correction that stands, the new ones that dispute it, and a line on each edited file that is not used.
+
+        An edited file stands if it was made from the saved label, or there is none. Else the label does.
+        """
+        standing, disputed, notes = self._saved(image, task, propose), [], []
+        versions = self.versions(image, task, propose) if edits else []
+        for edit in edits:
+            edited = [path for path in edit.files if not open_ledger(written_stem(path)).is_unedited(path)]
+            if standing and same_marks(edit.marks, standing.marks):
+                standing = replace(
+                    standing, files=(*standing.files, *edited), base=edit.base if edited else standing.base
+                )
+                continue
+            is_new = not any(same_marks(edit.marks, each.marks) for each in versions)
+            if is_new and builds_on(edit, standing):
+                standing = edit
+            elif edited and (edit.marks.corrected or not standing):
+                disputed += [edit] * is_new
+                used = standing and (standing.label.folder if standing.label else standing.files[0])
+                why = f"disagrees with the one in {used}, which is used" if used else "was withdrawn, and is not used"
+                notes += [f"The correction in {path} {why}." for path in edited]
+        return standing, disputed, notes
+
+
+def builds_on(edit: Correction, standing: Correction | None) -> bool:
+    """Whether an edited file was written from the correction that stands, or is where that came from."""
+    if not (standing and standing.label):
+        return standing is None or not standing.marks.corrected
+    return edit.base == standing.base or edit.stem == standing.label.record.get("result")
+
+
+def identified(about: About, patients: Patients) -> About:
+    key = about.patient or (
+        patients.find(about.facts) or claim_key(about.facts) if about.facts.names_a_patient else None
+    )
+    return replace(about, facts=patients.completed(key, about.facts), patient=key)
+
+
+def _strength(claim: Facts) -> Source:
+    return max(claim.sources[name] for name in claim.known("name", "id"))
+
+
+def _last_change(stem: Path) -> float:
+    return max((path.stat().st_mtime for path in open_ledger(stem).files()), default=0)
+
+
+def _notes_on_facts(about: About, given: Sequence[Facts], image: Any) -> list[str]:
+    used = about.facts.description
+    notes = [f"Two patients claim {image}: {used}, who is used, and {each.description}." for each in about.rivals]
+    options = merge(*given)
+    for name in options.known():
+        overruled = options.sources[name] is Source.OPTION and getattr(options, name) != getattr(about.facts, name)
+        if overruled and about.facts.sources.get(name, Source.PERSON) is Source.PERSON:
+            notes.append(f"For {image}, the {name.replace('_', ' ')} is the one that was stated on the review page.")
+    return notes

@@ -1,0 +1,115 @@
+"""Every image of a server, with its patient and its state."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from monai_dental.anatomy.facts import OF_A_PATIENT, Facts
+from monai_dental.anatomy.task_names import TaskName
+from monai_dental.anatomy.teeth import PhotoView
+from monai_dental.label.app import DentalApp
+from monai_dental.label.learning.scores import Score
+from monai_dental.label.studies import Entry
+from monai_dental.records.labels import FINAL
+from monai_dental.records.patients import Patients
+from monai_dental.records.records import About, identified
+
+#: How many of an image's copies are named.
+_MOST_COPIES = 3
+
+
+def view_name(app: DentalApp, score: Score | None, view: str | None = None) -> str:
+    """What an image shows, as far as a person or the model has said."""
+    accepted = score if score and not score.cause else None
+    if app.options.task.name is TaskName.CEPH:
+        return "Lateral film" if accepted else "Film"
+    view = view or (accepted.view if accepted else None)
+    return PhotoView(view).title_words if view else "Photo"
+
+
+@dataclass(frozen=True)
+class Listed:
+    """``sorted`` says whether its task is known yet."""
+
+    app: DentalApp
+    id: str
+    entry: Entry
+    about: About
+    sorted: bool
+
+    @property
+    def pixels(self) -> str | None:
+        return self.entry.image.identity.pixels if self.entry.image else None
+
+    @property
+    def visit(self) -> tuple[str, str] | None:
+        """Its patient and date or, without a date, its folder. An image without a patient is in no visit."""
+        when = self.about.facts.date or self.entry.name.rpartition("/")[0]
+        return (self.about.patient, when) if self.about.patient else None
+
+
+class Listing:
+    """
+    Args:
+        task_of: tells which of the apps an image is for, if that is known.
+
+    Attributes:
+        patients: as of the last listing.
+    """
+
+    def __init__(self, apps: Sequence[DentalApp], task_of: Callable[[Entry], str | None]) -> None:
+        self._apps, self._task_of, self._records = apps, task_of, apps[0].storage.records
+        self.patients, self._as_of = Patients({}, ()), -1
+
+    def images(self) -> list[Listed]:
+        changes, found = self._records.changes, []
+        for app in self._apps:
+            for id_, entry in app.studies.everything().items():
+                task = self._task_of(entry)
+                if task == app.options.task.name or (task is None and app is self._apps[0]):
+                    found.append((app, id_, entry, app.studies.own_facts(entry), bool(task)))
+        patients = self._records.patients(about.facts for *_, about, _ in found)
+        self.patients, self._as_of = patients, changes
+        return [Listed(app, id_, entry, identified(about, patients), known) for app, id_, entry, about, known in found]
+
+    def about(self, app: DentalApp, image_id: str) -> About:
+        """With the patient that the list shows, and what only the image's header says."""
+        if self._as_of != self._records.changes:
+            self.images()
+        entry, header = app.studies.entry(image_id), app.studies.header(image_id)
+        return self._records.about(header.identity, header.facts, *app.studies.given(entry), patients=self.patients)
+
+    def content(self) -> dict[str, Any]:
+        images, copies = self.images(), defaultdict(list)
+        for each in images:
+            copies[each.pixels].append(each)
+        rows = [_row(each, copies[each.pixels] if each.pixels else ()) for each in images]
+        shown = {each.about.patient for each in images}
+        patients = {key: facts.known(*OF_A_PATIENT) for key, facts in self.patients.by_key.items() if key in shown}
+        return {"images": rows, "patients": patients}
+
+
+def _row(image: Listed, copies: Sequence[Listed]) -> dict[str, Any]:
+    app, entry, facts = image.app, image.entry, image.about.facts
+    label, score = app.labelling.labels(entry).get(FINAL), app.scores.known(entry)
+    cause, unreadable = score and score.cause, score and score.uncertainty is None
+    state = "unreadable" if unreadable else "refused" if cause else "new" if score else "waiting"
+    others = [each for each in copies[: _MOST_COPIES + 1] if each is not image][:_MOST_COPIES]
+    claims = (each.about.facts for each in others if each.about.patient not in (None, image.about.patient))
+    rivals: list[Facts] = [*image.about.rivals, *claims]
+    view = (label and label.record.get("view")) or facts.view or facts.jaw
+    return {
+        "task": app.options.task.name,
+        "image": image.id,
+        "file": entry.name,
+        "version": entry.version,
+        "state": "saved" if label else state,
+        "cause": None if label else cause,
+        "uncertainty": score.uncertainty if score and not cause else None,
+        "view": view_name(app, score, view) if image.sorted and not unreadable else "Image",
+        "patient": image.about.patient,
+        "date": facts.date,
+        "copies": [each.entry.name for each in others],
+        "rivals": [each.description for each in rivals],
+    }

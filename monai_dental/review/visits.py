@@ -1,0 +1,128 @@
+"""Putting images into a patient's visits, and the chart that a visit's photos make."""
+
+import secrets
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Annotated, Any
+
+from pydantic import FailFast
+
+from monai_dental.analysis.chart import chart_content, visit_chart
+from monai_dental.anatomy.facts import OF_A_PATIENT, Facts
+from monai_dental.anatomy.results import TeethResult
+from monai_dental.errors import InputError
+from monai_dental.label.errors import ConflictError, NotFoundError
+from monai_dental.records.patients import Patients, claim_key
+from monai_dental.review.editor import Edit, Editor
+from monai_dental.review.listing import Listed, Listing
+
+#: More photos than these are not taken for one visit's.
+MOST_PHOTOS = 12
+
+
+@dataclass(frozen=True)
+class Placed:
+    """An image as the list showed it, and the date of the visit that it is put into."""
+
+    task: str
+    image: str
+    version: str
+    date: str | None = None
+
+
+@dataclass(frozen=True)
+class Entering:
+    """
+    Attributes:
+        patient: all their facts; or None, to take the images from the patient that a person gave them to.
+        key: of a patient who is in the list.
+    """
+
+    images: Annotated[list[Placed], FailFast()]
+    patient: Facts | None = None
+    key: str | None = None
+
+
+def enter(entering: Entering, listing: Listing) -> None:
+    """State a patient and the images of their visits, in one step."""
+    images = listing.images()
+    listed = {(str(each.app.options.task.name), each.id, each.entry.version): each for each in images}
+    if any((each.task, each.image, each.version) not in listed for each in entering.images):
+        raise ConflictError("an image has been moved or replaced since it was listed; try again")
+    patient = entering.patient and _typed(entering.patient)
+    key = _key_of(patient, entering.key, listing.patients) if patient else None
+    if patient and key in listing.patients.by_key and key != entering.key:
+        patient = replace(listing.patients.by_key[key], **patient.known())
+    # A patient whom only files name keeps those images, whatever the name becomes.
+    dates = {place: each.about.facts.date for place, each in listed.items() if key and each.about.patient == key}
+    dates |= {(each.task, each.image, each.version): each.date or None for each in entering.images}
+    for date in {None, *dates.values()}:
+        replace(patient or Facts(), date=date).check()
+    stated = dict(_stated(listed[place], key, date) for place, date in dates.items())
+    storage = images[0].app.storage if images else None
+    if storage:
+        patients = {key: patient.known()} if key and patient else {}
+        storage.records.state(
+            storage.workspace, patients=patients, images={key: each for key, each in stated.items() if key}
+        )
+
+
+def _typed(patient: Facts) -> Facts:
+    name, id_ = (" ".join((text or "").split()) or None for text in (patient.name, patient.id))
+    if not (name or id_):
+        raise InputError("give the patient's name or ID")
+    return replace(patient, name=name, id=id_, birth_date=patient.birth_date or None).only(*OF_A_PATIENT)
+
+
+def _key_of(patient: Facts, chosen: str | None, patients: Patients) -> str:
+    """A new patient who has the ID of a known one is that one."""
+    if chosen and chosen not in patients.by_key:
+        raise NotFoundError("that patient is no longer in the list; try again")
+    same_id = [
+        key
+        for key, each in patients.by_key.items()
+        if patient.id and (each.id or "").casefold() == patient.id.casefold()
+    ]
+    if chosen in same_id or not same_id:
+        return chosen or secrets.token_hex(8)
+    if chosen or patients.by_key[same_id[0]].contradicts(patient):
+        raise ConflictError(
+            f"this ID is that of {patients.by_key[same_id[0]].description}; choose that patient, or another ID"
+        )
+    return same_id[0]
+
+
+def _stated(image: Listed, key: str | None, date: str | None) -> tuple[str, dict[str, Any]]:
+    """An image's key, and what is said of it. Whoever else it names is known to the person, and overruled."""
+    studies = image.app.studies
+    entry = studies.entry(image.id)
+    identity = studies.identity(entry)
+    saved = [each.stated for each in studies.records.labels.history(identity)]
+    claims = [*saved, *studies.given(entry), *([entry.image.facts] if entry.image else [])]
+    fields: dict[str, Any] = {
+        "patient": key,
+        "overrules": sorted({claim_key(each) for each in claims if each.names_a_patient}),
+    }
+    if date != image.about.facts.date:
+        fields["date"] = date
+    return next(iter(identity.keys), ""), fields
+
+
+def visit_content(editor: Editor, images: Sequence[Listed], image_id: str, edit: Edit) -> dict[str, Any]:
+    """The open photo counts as it is shown, and the others of its visit as they were last saved."""
+    own, visits = editor.result(image_id, edit), {each.id: each.visit for each in images if each.app is editor.app}
+    others = [id_ for id_, visit in visits.items() if id_ != image_id and visit and visit == visits.get(image_id)]
+    found = {image_id: own}
+    for id_ in others if len(others) < MOST_PHOTOS else ():
+        with suppress(InputError):
+            found[id_] = editor.result(id_, editor.accepted(id_))
+    photos = {id_: each for id_, each in found.items() if isinstance(each, TeethResult)}
+    return {
+        "photos": [
+            {"image": id_, "view": each.view.title_words, "file": editor.file_name(id_)} for id_, each in photos.items()
+        ],
+        "chart": chart_content(visit_chart(list(photos.values()))),
+        "in_a_visit": bool(visits.get(image_id)),
+        **{key: getattr(own, key) for key in ("midline_shift", "overbite")},
+    }
