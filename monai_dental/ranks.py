@@ -10,10 +10,7 @@ import torch
 import torch.distributed as dist
 from torch.nn.parallel import DistributedDataParallel
 
-from monai_dental.forwarding import forwarding
-
 T = TypeVar("T")
-__getattr__ = forwarding(__name__, RankSampler="ignite's DistributedProxySampler")
 
 
 def rank() -> int:

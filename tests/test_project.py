@@ -12,7 +12,7 @@ import sys
 import pytest
 
 LAYERS = (
-    *("errors", "forwarding", "ranks", "anatomy", "io", "analysis", "reports", "rendering", "networks", "losses"),
+    *("errors", "ranks", "anatomy", "io", "analysis", "reports", "rendering", "networks", "losses"),
     *("metrics", "transforms", "data", "inferers", "postprocessing", "tasks", "results", "handlers", "bundle"),
     *("label", "cli"),
 )
@@ -33,11 +33,12 @@ runpy.run_path(script, run_name="__main__")
 
 
 def test_imports_run_down_the_layers_only(repository):
-    for index, layer in enumerate(LAYERS):
-        for path in (repository / "monai_dental" / layer).rglob("*.py"):
-            assert set(re.findall(r"(?m)^ *from monai_dental\.(\w+)", path.read_text())) <= set(LAYERS[: index + 1]), (
-                path
-            )
+    package = repository / "monai_dental"
+    for path in set(package.rglob("*.py")) - set(package.glob("__*__.py")):
+        layer = path.relative_to(package).parts[0].removesuffix(".py")
+        assert layer in LAYERS, path
+        imported = set(re.findall(r"(?m)^ *from monai_dental\.(\w+)", path.read_text()))
+        assert imported <= set(LAYERS[: LAYERS.index(layer) + 1]), path
 
 
 @pytest.mark.parametrize("layer", LAYERS)
@@ -48,15 +49,6 @@ def test_no_export_has_a_modules_name(layer):
     assert modules & set(getattr(package, "__all__", ())) == set()
 
 
-def test_nothing_of_ours_uses_a_deprecated_name(repository):
-    used = re.compile(r"\b(LoadDentalImaged|Unwarpd|RankSampler|RandRotate|transforms\.Resize)\b(?!=)")
-    paths = [
-        path for name in ("monai_dental", "bundles", "benchmarks", "scripts") for path in (repository / name).rglob("*")
-    ]
-    sources = [path for path in paths if path.suffix in (".py", ".json") and path.name != "deprecated.py"]
-    assert [path.name for path in sources if used.search(path.read_text())] == []
-
-
 def test_setup_lists_every_package(repository):
     packages = {
         ".".join(path.parent.relative_to(repository).parts)
@@ -65,20 +57,17 @@ def test_setup_lists_every_package(repository):
     assert packages <= set((repository / "setup.cfg").read_text().split())
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_an_installed_copy_runs_the_demo_offline_from_another_folder(source, repository, tmp_path):
+@pytest.mark.slow
+def test_an_installed_copy_runs_the_demo_offline_from_another_folder(repository, tmp_path):
+    """pip builds the wheel from a clone, and so has only the files that git does not ignore."""
     copy, target, elsewhere = tmp_path / "copy", tmp_path / "site", tmp_path / "elsewhere"
-    shutil.copytree(
-        repository, copy, ignore=shutil.ignore_patterns(".*", "runs", "build", "demo", "*.egg-info", "__pycache__")
-    )
-    if source == "wheel":
-        subprocess.run([sys.executable, "-m", "build", "--wheel", "--no-isolation"], cwd=copy, check=True)
-        (requirement,) = (copy / "dist").glob("*.whl")
-    else:
-        git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.org", "-c", "core.compression=0"]
-        for step in (["init", "-q"], ["add", "."], ["commit", "-qm", "Test"]):
-            subprocess.run([*git, *step], cwd=copy, check=True)
-        requirement = f"git+{copy.as_uri()}"
+    unwanted = shutil.ignore_patterns(".*", "runs", "build", "demo", "tests", "*.egg-info", "__pycache__")
+    shutil.copytree(repository, copy, ignore=unwanted)
+    shutil.copy(repository / ".gitignore", copy)
+    git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.org", "-c", "core.compression=0"]
+    for step in (["init", "-q"], ["add", "."], ["commit", "-qm", "Test"]):
+        subprocess.run([*git, *step], cwd=copy, check=True)
+    requirement = f"git+{copy.as_uri()}"
     install = ["install", "--no-deps", "--no-index", "--no-build-isolation", "--target", target, requirement]
     subprocess.run([sys.executable, "-m", "pip", *install], check=True)
 

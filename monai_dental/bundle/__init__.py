@@ -1,5 +1,5 @@
 """Loading, running, training and scoring bundles."""
 
-from monai_dental.bundle.writing import finish_bundle
+from monai_dental.bundle.stock import finish_bundle
 
 __all__ = ["finish_bundle"]

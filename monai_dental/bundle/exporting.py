@@ -5,11 +5,9 @@ from pathlib import Path
 
 import torch
 
-from monai_dental.bundle.locate import find_bundle, read_config
+from monai_dental.bundle.locate import read_config
 from monai_dental.bundle.models import CephModel, TeethModel
 from monai_dental.io.files import replacing
-
-_STANDARDIZE = "monai_dental.transforms.Standardize"
 
 
 def _example(model: CephModel | TeethModel) -> torch.Tensor:
@@ -18,14 +16,7 @@ def _example(model: CephModel | TeethModel) -> torch.Tensor:
 
 
 def _metadata(model: CephModel | TeethModel) -> str:
-    """The bundle's, with what a bundle of 0.1.0 does not say of its input and output."""
-    metadata, usual = (read_config(root, "metadata") for root in (model.root, find_bundle(model.task)))
-    for part, name in (("inputs", "image"), ("outputs", "pred")):
-        own = metadata["network_data_format"][part][name]
-        own |= usual["network_data_format"][part][name] | own
-    if (normalize := read_config(model.root, "inference")["normalize"])["_target_"] != _STANDARDIZE:
-        metadata["network_data_format"]["inputs"]["image"]["normalization"] = normalize
-    return json.dumps(metadata, indent=1)
+    return json.dumps(read_config(model.root, "metadata"), indent=1)
 
 
 def write_metadata(model: CephModel | TeethModel, path: Path) -> None:

@@ -10,13 +10,17 @@ import torch
 from monai.bundle import ConfigParser
 
 from monai_dental import ranks
+from monai_dental.bundle.migration import migrate_bundle, migrated
 from monai_dental.errors import InputError
 from monai_dental.io.files import reading, replacing, shipped
 from monai_dental.tasks import get_task
 
 
 def find_bundle(task: str, bundle: str | PathLike[str] | None = None) -> Path:
-    """The folder of a task's bundle, given a path, or a shipped one's name. The first is the default."""
+    """The folder of a task's bundle, given a path, or a shipped one's name. The first is the default.
+
+    A bundle from an earlier release is migrated.
+    """
     names = get_task(task).bundles
     if bundle is None or (str(bundle) in names and not Path(bundle, "configs").is_dir()):
         return shipped("bundles") / str(bundle or names[0])
@@ -25,6 +29,7 @@ def find_bundle(task: str, bundle: str | PathLike[str] | None = None) -> Path:
         raise InputError(f"not a bundle: it has no configs/metadata.json, and is not {' or '.join(names)}", bundle)
     if (found := read_config(root, "metadata").get("monai_dental_task")) != task:
         raise InputError(f"this bundle is for {found or 'another package'}, not for {task}", bundle)
+    migrate_bundle(root)
     return root
 
 
@@ -37,7 +42,7 @@ def bundle_of(weights: str | PathLike[str]) -> Path | None:
 def read_config(root: Path, name: str) -> dict:
     path = root / "configs" / f"{name}.json"
     with reading(path, "a config"):
-        return ConfigParser.load_config_file(path)
+        return migrated(ConfigParser.load_config_file(path), path)
 
 
 def write_config(root: Path, name: str, config: Any) -> None:

@@ -15,10 +15,10 @@ from monai.utils import ensure_tuple
 from monai_dental import ranks
 from monai_dental.bundle.extending import anchored_landmarks, carried_over
 from monai_dental.bundle.locate import bundle_of, choose_device, find_bundle, read_config, write_config
-from monai_dental.bundle.writing import CREATED, create_bundle, figures, finish_bundle
+from monai_dental.bundle.stock import FINISH
+from monai_dental.bundle.writing import create_bundle, figures, record_training, validate_at_the_end
 from monai_dental.errors import InputError, unwrapped_errors
 from monai_dental.io.files import reading
-from monai_dental.tasks import get_task
 
 File = str | PathLike[str]
 
@@ -54,13 +54,15 @@ def train(
     """
     source, root = find_bundle(task, bundle), Path(output).resolve()
     folders = [str(Path(folder).resolve()) for folder in ([data] if isinstance(data, PathLike) else ensure_tuple(data))]
-    if not (mixes := get_task(task).mixes_data) and len(folders) > 1:
+    if not (mixes := task == "teeth") and len(folders) > 1:
         raise InputError(f"training for {task} takes one folder or datalist")
-    run: dict[str, Any] = {"bundle_root": str(root), "dataset_dir": folders if mixes else folders[0], CREATED: True}
+    run: dict[str, Any] = {"bundle_root": str(root), "dataset_dir": folders if mixes else folders[0]}
     run["device"] = str(choose_device(device))
     ranks.join(run["device"])
     first = [_prepare(task, source, root, preset, fine_tune, resume, settings or {})] if ranks.rank() == 0 else []
     run |= ranks.gather(first)[0]
+    # That step would make the bundle, which is already there.
+    run["run"] = [step for step in ensure_tuple(read_config(root, "train")["run"]) if step != FINISH]
     configs = [str(root / "configs" / f"{name}.json") for name in ["train"] + ["multi_gpu"] * (ranks.world_size() > 1)]
 
     logging.getLogger(ConfigWorkflow.__module__).setLevel(logging.ERROR)  # It warns that it has no logging file.
@@ -72,8 +74,9 @@ def train(
             trainer = workflow.parser.get_parsed_content("train#trainer")
             trainer.add_event_handler(Events.STARTED, lambda: _score_the_start(root, evaluator))
         workflow.run()
-        if finish_bundle.__name__ not in str(workflow.parser["run"]):  # The configs of 0.1.0 do not call it.
-            finish_bundle(workflow)
+        validate_at_the_end(workflow.parser)
+        if ranks.rank() == 0 and (root / "models" / "model.pt").is_file():
+            record_training(root, workflow.parser)
     return figures(evaluator)
 
 

@@ -1,6 +1,5 @@
 """Writing a trained bundle: its configs and card first, and its version and figures once it has weights."""
 
-import inspect
 import math
 import re
 import shutil
@@ -8,20 +7,16 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from monai.bundle import ConfigWorkflow
+from monai.bundle import ConfigParser
 
-from monai_dental import ranks
 from monai_dental.anatomy.results import NOTICE
 from monai_dental.bundle.locate import bundle_of, read_config, write_config
+from monai_dental.bundle.migration import migrate_bundle
 from monai_dental.bundle.provenance import add_training_images, image_key, training_images
-from monai_dental.io.files import file_digest, replacing
-from monai_dental.tasks import get_task
+from monai_dental.io.files import file_digest, find_files, replacing
 
 #: The settings that define a model, which its training and inference configs must agree on.
 SHARED_SETTINGS = ("landmarks", "image_size", "working_size", "network_def", "normalize")
-#: Set for a run whose bundle ``create_bundle`` has already made.
-CREATED = "bundle_is_created"
-_OF_ONE_RUN = ("bundle_root", "dataset_dir", "device", "resume", "initial_weights")
 
 
 def create_bundle(source: Path, root: Path, training: Mapping[str, Any], initial_weights: str | Path | None) -> None:
@@ -33,11 +28,13 @@ def create_bundle(source: Path, root: Path, training: Mapping[str, Any], initial
 
     (root / "runs").mkdir(parents=True, exist_ok=True)
     if not root.samefile(source):
-        shutil.copytree(source / "configs", root / "configs", dirs_exist_ok=True, copy_function=shutil.copyfile)
-        shutil.copyfile(source / "LICENSE", root / "LICENSE")
+        for path in (*find_files(source / "configs", bool), source / "LICENSE"):
+            with replacing(root / path.relative_to(source)) as temporary:
+                shutil.copyfile(path, temporary)
     write_config(root, "train", training)
     write_config(root, "inference", read_config(source, "inference") | shared)
     write_config(root, "metadata", metadata)
+    migrate_bundle(root)  # The overlays of a source that is read-only.
     with replacing(root / "docs" / "README.md") as temporary:
         temporary.write_text(card, encoding="utf-8")
     add_training_images(root, seen, afresh=True)
@@ -51,7 +48,11 @@ def _metadata(source: Path, root: Path, settings: Mapping[str, Any], parent: Pat
     if settings["normalize"] != read_config(source, "inference")["normalize"]:
         formats["inputs"]["image"]["normalization"] = settings["normalize"]
     output = formats["outputs"]["pred"]
-    output |= get_task(metadata["monai_dental_task"]).output_format(settings)
+    if "landmarks" in settings:
+        output |= {"num_channels": len(settings["landmarks"]), "channel_def": dict(enumerate(settings["landmarks"]))}
+    else:
+        channels = 30 if settings["network_def"].get("five_views") else 23
+        output |= {"num_channels": channels, "spatial_shape": settings["image_size"][::-1]}
     output["channel_def"] = dict(list(output["channel_def"].items())[: output["num_channels"]])
     data_source = "The user's data."
     if parent:
@@ -78,27 +79,17 @@ def _card(source: Path, root: Path, parent: Path | None) -> str:
     return "\n\n".join(paragraphs) + "\n"
 
 
-def finish_bundle(workflow: ConfigWorkflow | None = None) -> None:
-    """After training, make ``bundle_root`` a whole bundle, with a version that identifies its weights.
+def validate_at_the_end(parser: ConfigParser) -> None:
+    """On every rank. A landmark model has just been validated, to calibrate its radii."""
+    if "landmarks" not in parser:
+        parser.get_parsed_content("validate#evaluator").run(parser.get_parsed_content("epochs"))
 
-    Args:
-        workflow: by default, the one whose config calls this. A config has no way to name its own workflow.
-    """
-    callers = (frame.frame.f_locals.get("self") for frame in inspect.stack(0))
-    running: Any = workflow or next(each for each in callers if isinstance(each, ConfigWorkflow))
-    parser, source = running.parser, Path(running.config_root_path).resolve().parent
-    root, weights = (Path(parser.get_parsed_content(key)).resolve() for key in ("bundle_root", "ckpt_dir"))
+
+def record_training(root: Path, parser: ConfigParser) -> None:
+    """Give a bundle the version, figures and list of images of the run whose weights it now holds."""
     evaluator = parser.get_parsed_content("validate#evaluator")
-    if not get_task(read_config(source, "metadata")["monai_dental_task"]).validates_last:
-        evaluator.run(parser.get_parsed_content("epochs"))
-    if ranks.rank() or weights != root / "models":
-        return
-    if not parser.get(CREATED):
-        usual = {key: value for key, value in read_config(source, "train").items() if key in _OF_ONE_RUN}
-        training = {key: value for key, value in parser.config.items() if key != parser.meta_key} | usual
-        create_bundle(source, root, training, parser.get_parsed_content("initial_weights"))
     metadata = read_config(root, "metadata")
-    version = f"{metadata['version'].split('+')[0]}+{file_digest(weights / 'model.pt')[:10]}"
+    version = f"{metadata['version'].split('+')[0]}+{file_digest(root / 'models' / 'model.pt')[:10]}"
     metadata |= {"version": version, "changelog": {version: "Trained by the user."}, "eval_metrics": figures(evaluator)}
     write_config(root, "metadata", metadata)
     add_training_images(root, map(image_key, parser.get_parsed_content("split")["training"]))

@@ -1,6 +1,5 @@
 """Transforms. Images are (C, H, W), from 0 to 255; points are (K, 2) as (x, y)."""
 
-from monai_dental.forwarding import forwarding
 from monai_dental.transforms.arch import ArchTargetsd, RandFlipArchd, RandTurnArchd, UprightArchd
 from monai_dental.transforms.bend import RandBendd
 from monai_dental.transforms.intensity import RandColourd, RandToned, Standardize
@@ -35,11 +34,3 @@ __all__ = [
     "View",
     "Warpd",
 ]
-
-__getattr__ = forwarding(
-    __name__,
-    LoadDentalImaged="LoadImaged with a DentalReader",
-    RandRotate="RandTurn",
-    Resize="StretchTo",
-    Unwarpd="Invertd",
-)

@@ -80,10 +80,7 @@ class RandBendd(RandomizableTransform, Spatiald):
 
     def __call__(self, data: Data) -> dict[Hashable, Any]:
         self.randomize(None)
-        d = Spatiald.__call__(self, data)
-        if self._do_transform:
-            d.pop("view", None)  # No affine view leads back from here.
-        return d
+        return Spatiald.__call__(self, data)
 
     def choose(self, data: dict[Hashable, Any], image: Any) -> tuple[dict[Hashable, Any], View]:
         return data, View.identity(size_of(image))

@@ -7,11 +7,9 @@ from typing import Any
 import numpy as np
 import torch
 from monai.config import KeysCollection
-from monai.data import MetaTensor
 from monai.transforms import MapTransform
 from monai.utils import convert_to_tensor
 
-from monai_dental.anatomy.images import ImageInfo
 from monai_dental.io.images.reader import image_info, image_meta
 from monai_dental.io.teeth.labels import read_tooth_label
 from monai_dental.transforms.spatial import like
@@ -23,6 +21,7 @@ class Calibrated(MapTransform):
     Afterwards ``spacing`` is (x, y) in mm, or NaN where it is unknown, and our spatial transforms keep it so.
 
     Example:
+        >>> from monai.data import MetaTensor
         >>> sample = Calibrated()({"image": MetaTensor(torch.rand(1, 9, 9)), "ruler": (0, 0, 3, 4, 10)})
         >>> sample["spacing"].tolist(), sample["image"].meta["spacing_source"]
         ([2.0, 2.0], 'ruler')
@@ -49,6 +48,7 @@ class LoadToothMaskd(MapTransform):
 
     Example:
         >>> import PIL.Image
+        >>> from monai.data import MetaTensor
         >>> PIL.Image.new("L", (4, 3), 11).save("mask.png")
         >>> LoadToothMaskd()({"image": MetaTensor(torch.rand(3, 3, 4)), "label": "mask.png"})["label"].shape
         torch.Size([1, 3, 4])
@@ -62,8 +62,8 @@ class LoadToothMaskd(MapTransform):
 
     def __call__(self, data: Mapping[Hashable, Any]) -> dict[Hashable, Any]:
         d, image = dict(data), data[self.image_key]
-        info: ImageInfo = data.get("source") or image_info(image)
+        info = image_info(image)
         for key in self.key_iterator(d):
             mask = torch.from_numpy(read_tooth_label(Path(d[key]), info.name or "the image", info))[None]
-            d[key] = like(mask, image) if isinstance(image, MetaTensor) else mask
+            d[key] = like(mask, image)
         return d

@@ -56,7 +56,7 @@ class Spatiald(MapTransform, InvertibleTransform):
         if not images:
             return d
         first, points = data[images[0]], [key for key in self.point_keys if key in d]
-        catching_up = {key: _since_placed(d[key], first, d) for key in points}
+        catching_up = {key: _since_placed(d[key], first) for key in points}
         d |= {key: catching_up[key].move(d[key]) for key in points}
         d, view = self.choose(d, first)
         move, record = self._move(view)
@@ -78,8 +78,6 @@ class Spatiald(MapTransform, InvertibleTransform):
             whole = catching_up[points[0]].then(view) if points else view
             steps = np.broadcast_to(d["spacing"], 2)[:, None] * whole.inverse().matrix[:2, :2]
             d["spacing"] = torch.as_tensor(np.linalg.norm(steps, axis=0))
-        if "view" in d or not isinstance(first, MetaTensor):  # A sample without metadata keeps its way here.
-            d["view"] = d["view"].then(view) if "view" in d else view
         return d
 
     def choose(self, data: dict[Hashable, Any], image: Any) -> tuple[dict[Hashable, Any], View]:
@@ -132,9 +130,9 @@ class Spatiald(MapTransform, InvertibleTransform):
         return values
 
 
-def _since_placed(points: Any, image: Any, data: Data) -> View:
+def _since_placed(points: Any, image: Any) -> View:
     """How MONAI's own transforms have moved an image since its points were last with it."""
-    if not isinstance(image, MetaTensor) or "view" in data:
+    if not isinstance(image, MetaTensor):
         return View.identity(size_of(image))
     as_read = image.meta.get("original_affine", np.eye(4) if image.applied_operations else image.affine)
     return View.between(size_of(image), size_of(image), getattr(points, "meta", {}).get(_FRAME, as_read), image.affine)

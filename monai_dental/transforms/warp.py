@@ -93,9 +93,7 @@ class Shrinkd(Spatiald):
 
     def choose(self, data: Sample, image: Any) -> tuple[Sample, View]:
         source, pixel = size_of(image), np.ones(2)
-        if "source" in data:
-            pixel = np.array(data["source"].pixel_shape)
-        elif isinstance(image, MetaTensor) and "view" not in data:
+        if isinstance(image, MetaTensor):
             pixel = np.linalg.norm(image.affine[:, :2], axis=0)[::-1]
         size = source * pixel / pixel.min()
         width, height = np.maximum(np.round(size * min(1, self.longest / size.max())), 1).astype(int).tolist()

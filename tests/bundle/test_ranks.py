@@ -28,8 +28,6 @@ def test_the_ranks_parts_cover_everything(count, size):
             return [(patch.setenv("RANK", str(rank)), list(work()))[1] for rank in range(size)]
 
     assert sorted(each for part in on_each(lambda: ranks.share(range(count))) for each in part) == list(range(count))
-    drawn = on_each(lambda: ranks.RankSampler(range(count)))
-    assert ({each for part in drawn for each in part}, len({*map(len, drawn)})) == (set(range(count)), 1)
     assert all(on_each(lambda: ranks.validation_share(count)))
 
 

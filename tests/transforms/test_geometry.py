@@ -3,10 +3,10 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from monai.data import MetaTensor
 from monai.transforms import Compose
 
 from monai_dental.anatomy.arch import orient_arch, tooth_centres
-from monai_dental.anatomy.images import ImageInfo
 from monai_dental.anatomy.teeth import Jaw
 from monai_dental.networks.nets.teethseg import LOWER, NO_ARCH, TURNED
 from monai_dental.transforms import (
@@ -86,11 +86,8 @@ def test_quarter_turns_are_exact(turns, mirror):
 
 
 def test_the_working_copy_has_square_pixels_and_knows_their_size():
-    sample = {
-        "image": torch.zeros(1, 100, 400),
-        "source": ImageInfo(400, 100, (0.1, 0.2)),
-        "spacing": torch.tensor([0.1, 0.2]),
-    }
+    image = MetaTensor(torch.zeros(1, 100, 400), affine=torch.diag(torch.tensor([0.2, 0.1, 1, 1], dtype=torch.float64)))
+    sample = {"image": image, "spacing": torch.tensor([0.1, 0.2])}
     shrunk = Shrinkd(200)(sample)
     assert shrunk["image"].shape == (1, 100, 200)
     assert shrunk["spacing"].tolist() == pytest.approx([0.2, 0.2])

@@ -40,11 +40,6 @@ def test_the_names_follow_monais_conventions():
             assert issubclass(kind, mt.Randomizable) == kind.__name__.startswith("Rand")
 
 
-def test_a_released_name_still_works_and_names_its_successor():
-    with pytest.deprecated_call(match="StretchTo"):
-        assert transforms.Resize is StretchTo
-
-
 @pytest.mark.parametrize("transform", [RandToned(keys="a"), RandColourd(keys="a"), Warpd([], keys="a")])
 def test_a_missing_key_is_an_error_unless_allowed(transform):
     with pytest.raises(KeyError):
