@@ -1,12 +1,13 @@
-"""Write ``fixtures`` with the first release, and record the values that the tests beside this script have on it.
+"""Write ``fixtures`` by running a release, on generated images and the demo's.
 
-    mkdir RELEASE && git archive dca8a4d | tar -x -C RELEASE
-    PYTHONPATH=RELEASE:. python tests/release/record.py [--values [PYTEST_OPTION...]]
+    mkdir RELEASE && git archive COMMIT -- . ':!tests/release' | tar -x -C RELEASE
+    PYTHONPATH=RELEASE:. python tests/release/record.py [STEP...]
 
-``--values`` keeps the files, as is right after adding a test. A test that fails on a later version is never a reason to
-record again: users have such programs and files.
+0.1.0 is dca8a4d, and 0.2.0 is 1833fac. A test that fails on a later version is never a reason to record again: users
+have such files.
 """
 
+import json
 import os
 import shutil
 import sys
@@ -16,13 +17,12 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import PIL.Image
-import pytest
 
 import monai_dental
 from tests.bundle.tiny import CEPH, TEETH
 from tests.generated import HEAD, toy_mask, write_labelme, write_shapes, write_teeth3ds
-from tests.release import values
-from tests.release.programs import run, serving
+from tests.release.programs import offered, run, serving
+from tests.release.values import FIXTURES, RELEASES, edit_json, files_with_paths, lenient
 
 RELEASE, HERE = Path(monai_dental.__file__).resolve().parents[1], Path(__file__).resolve().parent
 #: Smaller still than the other tests' models, since a checkpoint holds each weight three times.
@@ -36,6 +36,11 @@ SETTINGS = {
     | {"epochs": 2, "samples_per_epoch": 600, "network_def#hidden_size": 32, "network_def#skip_width": 8}
     | {"network_def#encoder#name": "test_efficientnet", "network_def#msa_blocks": 1},
 }
+INPUTS, FLOATS = FIXTURES / "inputs", ("--no-int8", "--device", "cpu")
+MANIFEST = """file,patient,patient_id,date,birth_date,sex,spacing
+ana/after/ceph.jpg,Ana Silva,A-17,2026-04-25,2012-06-02,F,0.6
+ana/after/upper.png,Ana Silva,A-17,2026-04-25,2012-06-02,F,
+"""
 
 
 def write_inputs():
@@ -44,7 +49,6 @@ def write_inputs():
         with PIL.Image.open(*(RELEASE / "bundles" / source / "docs").glob("*.jpg")) as picture:
             picture.thumbnail((400, 400))
             picture.save(f"inputs/{name}.jpg", quality=90)
-        shutil.copytree(RELEASE / "bundles" / source / "configs", f"released/{source}/configs")
     write_shapes(Path("inputs/ceph"), 6, seed=1)
     for index in range(6):
         mask = toy_mask(missing=[index + 2])
@@ -65,7 +69,7 @@ def write_results():
 
 def write_bundle(task, scratch):
     """Its checkpoint is that of the last epoch but one, so resuming has work to do."""
-    data = f"inputs/{task}"
+    data = INPUTS / task
     if task == "ceph":
         write_shapes(scratch / "shapes", 44, seed=0)
     first = scratch / task
@@ -75,7 +79,6 @@ def write_bundle(task, scratch):
 
 
 def write_workspace(task):
-    """``served.json`` has the bundle's absolute path, which the tests put back for ``FOLDER``."""
     workspace, suffix = Path("workspaces", task), ".json" if task == "ceph" else ".mask.png"
     options = ("--bundle", f"bundles/{task}", "--workspace", workspace, *(["--spacing", 1.5] if task == "ceph" else []))
     with serving("monai_dental", "serve", task, f"inputs/{task}", *options) as server:
@@ -91,35 +94,141 @@ def write_workspace(task):
         assert server.ask("POST", f"/train/{task}?run_sync=true", json={"max_epochs": 2})["status"] == "DONE"
         server.ask("POST", "/versions/1")
     Path("upload.png").unlink()
-    shutil.rmtree(workspace / ".cache")
+    tidy(workspace)
+
+
+def tidy(workspace):
+    for folder in (workspace / ".cache", *workspace.glob("models/v*/runs")):
+        shutil.rmtree(folder, ignore_errors=True)
     (workspace / ".lock").unlink(missing_ok=True)
-    served = workspace / "models" / "served.json"
-    served.write_text(served.read_text().replace(str(Path.cwd()), "FOLDER"))
 
 
-def write_files():
-    shutil.rmtree(values.FIXTURES, ignore_errors=True)
-    values.FIXTURES.mkdir()
-    with TemporaryDirectory() as scratch, chdir(values.FIXTURES):
-        Path(".gitattributes").write_text("* -text\n")  # A label belongs to its image's very bytes.
-        write_inputs()
-        write_results()
+def write_workspaces():
+    for task in SETTINGS:
+        write_workspace(task)
+
+
+def write_bundles():
+    with TemporaryDirectory() as scratch:
         for task in SETTINGS:
             write_bundle(task, Path(scratch))
-            write_workspace(task)
-        for log in Path().rglob("events.out.*"):  # Their names have the computer's.
-            log.unlink()
+    if monai_dental.__version__ != "0.1.0":
+        shutil.rmtree("bundles/ceph/runs")  # It is large, and holds the same things as 0.1.0's.
 
+
+def write_predictions():
+    """What each bundle finds in the first image, and its figures on all of them."""
+    for task, formats in (("ceph", "json"), ("teeth", "json,mask")):
+        with TemporaryDirectory() as scratch:
+            options = ("--bundle", lenient(shutil.copytree(f"bundles/{task}", Path(scratch, task))), *FLOATS)
+            output = Path("predictions", task)
+            assert run(task, INPUTS / task / "00.png", "-o", output, "--force", "--formats", formats, *options) == 0
+            spacing = ("--spacing", 1.5) if task == "ceph" else ()
+            assert (
+                run("evaluate", task, INPUTS / task, "--fast", "-o", output / "figures.json", *spacing, *options) == 0
+            )
+        shutil.rmtree(output / ".monai-dental", ignore_errors=True)
+        with edit_json(output / "figures.json") as figures:
+            figures.pop("per_image", None)  # Its keys are this computer's paths.
+
+
+def write_turned(name, degrees, path):
+    """No two images have the same pixels."""
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    with PIL.Image.open(INPUTS / name) as picture:
+        picture.rotate(degrees, PIL.Image.Resampling.BILINEAR).save(path)
+
+
+def write_edited_results():
+    """Ben's results lie beside his images. Nasion is moved in the markups, and a molar erased from the mask."""
+    write_turned("film.jpg", 4, "ben/ceph.jpg")
+    write_turned("arch.jpg", 4, "ben/upper.jpg")
+    facts = ("--patient", "Ben Okafor", "--date", "2025-09-01", *FLOATS)
+    film = ("ceph", "ben/ceph.jpg", "-o", "ben/films", "--spacing", 0.6, "--sex", "m", "--bundle", "ceph_tracing")
+    assert run(*film, "--formats", "json,mrk,points,csv", *facts) == 0
+    assert run("teeth", "ben/upper.jpg", "-o", "ben/photos", "--formats", "json,mask,csv", *facts) == 0
+    with edit_json(Path("ben/films/ceph.mrk.json")) as markups:
+        (nasion,) = (each for each in markups["markups"][0]["controlPoints"] if each["label"] == "N")
+        nasion["position"][0] += 3
+    mask = np.array(PIL.Image.open("ben/photos/upper.mask.png"))
+    PIL.Image.fromarray(mask * (mask != 17)).save("ben/photos/upper.mask.png")
+
+
+def save_on_the_page(server, task, image, details, moves=None, proposal=None):
+    """Open an image, state details, drag landmarks by so many pixels, and save, as 0.2.0's page does."""
+    opened = server.ask("POST", f"/{task}/review/open?image={image}&kind={task}")
+    edit = opened["edit"]
+    if proposal:
+        edit = server.ask("POST", f"/{task}/review/proposal?image={image}&{proposal}")
+        runs = edit["mask"]
+        runs[::2] = [0 if fdi == 27 else fdi for fdi in runs[::2]]
+    for point in edit["landmarks"]:
+        if move := (moves or {}).get(point["id"]):
+            place = {"x": round(point["x"]) + move[0], "y": round(point["y"]) + move[1]}
+            mine = {"placed_by": "person", "radius95": None, "doubtful": False}
+            point |= place | mine | {"proposed": point["proposed"] or [point["x"], point["y"]]}
+    edit |= {"details": edit["details"] | details, "corrected": True}
+    server.ask("PUT", f"/{task}/review/label?image={image}&revision={opened['revision']}", json=edit)
+
+
+def write_clinic():
+    """Ana's first visit is typed in on the page, and her second comes from the manifest."""
+    for name, degrees, path in (
+        *(("film.jpg", 2, "ana/before/ceph.jpg"), ("film.jpg", -3, "ana/after/ceph.jpg")),
+        *(("arch.jpg", 2, "ana/before/upper.jpg"), ("teeth/00.png", 0, "ana/after/upper.png")),
+        *((f"ceph/{index:02d}.png", 0, f"others/{index}.png") for index in range(5)),
+    ):
+        write_turned(name, degrees, f"clinic/{path}")
+    Path("clinic/patients.csv").write_text(MANIFEST)
+    review = ("monai_dental", "review", "clinic", "--manifest", "clinic/patients.csv")
+    ana = {"name": "Ana Silva", "id": "A-17", "birth_date": "2012-06-02", "date": "2025-03-14", "sex": "female"}
+    with serving(*review) as server:
+        save_on_the_page(server, "ceph", "ana/before/ceph", ana, {"S": (3.125, 0.375)})
+        save_on_the_page(server, "ceph", "ana/before/ceph", {"ruler": [10, 10, 40, 50, 31]}, {"S": (-1.5, 1.25)})
+        save_on_the_page(server, "ceph", "ana/before/ceph", {}, {"A": (2.25, 0.5)})
+        save_on_the_page(server, "ceph", "ana/after/ceph", {}, {"B": (-2.25, 1.5)})
+        save_on_the_page(server, "teeth", "ana/before/upper", ana, proposal="view=upper&mirrored=true")
+        server.submit("ana/after/upper", INPUTS / "teeth" / "00.mask.png", "/teeth")
+    with serving(*review, "--bundle", Path.cwd() / "bundles" / "ceph") as server:
+        for index in range(5):
+            server.ask("POST", f"/review/open?image=others/{index}&kind=ceph")
+            server.submit(f"others/{index}", INPUTS / "ceph" / f"{index:02d}.json")
+        server.ask("DELETE", "/datastore/label?id=others/4&tag=final")
+        job = server.ask("POST", "/train/ceph?run_sync=true", json={"max_epochs": 2})
+        assert job["status"] == "DONE", job
+        server.ask("POST", "/versions/1")
+    shutil.rmtree("clinic/monai-dental/.cache")
+    for task in SETTINGS:
+        tidy(Path("clinic/monai-dental", task))
+
+
+def write_reports():
+    assert run("case", "clinic/ana", "-o", "reports/ana", *FLOATS) == 0
+    assert run("compare", FIXTURES / "results" / "film.json", "ben/films/ceph.json", "-o", "reports/compared") == 0
+    for path in Path("reports").glob("*/*.p*"):  # The drawings are large.
+        path.unlink()
+
+
+def write_names():
+    Path("names.json").write_text(json.dumps(offered(), indent=1) + "\n")
+
+
+STEPS = {
+    "0.1.0": ("inputs", "results", "bundles", "workspaces", "predictions"),
+    "0.2.0": ("bundles", "predictions", "edited_results", "clinic", "reports", "names"),
+}
 
 if __name__ == "__main__":
-    if RELEASE in HERE.parents or monai_dental.__version__ != "0.1.0":
-        sys.exit(f"monai_dental comes from {RELEASE}; put a copy of the release first in PYTHONPATH")
-    print(f"Recording with {RELEASE}")
+    if RELEASE in HERE.parents:
+        sys.exit(f"monai_dental comes from {RELEASE}; put a copy of a release first in PYTHONPATH")
     os.environ["CUDA_VISIBLE_DEVICES"] = ""
-    if "--values" not in sys.argv:
-        write_files()
-    values.recording = True
-    status = pytest.main([str(HERE), f"--confcutdir={HERE}", "--override-ini=pythonpath=", *sys.argv[2:]])
-    for path in filter(Path.is_file, values.FIXTURES.rglob("*")):
+    (folder := FIXTURES / RELEASES[monai_dental.__version__]).mkdir(exist_ok=True)
+    with chdir(folder):
+        for step in sys.argv[1:] or STEPS[monai_dental.__version__]:
+            globals()[f"write_{step}"]()
+    for path in files_with_paths(folder):
+        path.write_text(path.read_text().replace(str(folder), "FOLDER"))
+    for log in FIXTURES.rglob("events.out.*"):  # Their names have the computer's.
+        log.unlink()
+    for path in filter(Path.is_file, FIXTURES.rglob("*")):
         assert not any(os.fsencode(each) in path.read_bytes() for each in (RELEASE, HERE.parents[1])), path
-    sys.exit(status)

@@ -1,131 +1,103 @@
-"""The released configs under MONAI's own runner, and the bundles that the release trained."""
+"""The tiny bundles that each release fine-tuned, against what that release found with them."""
 
 import shutil
 from pathlib import Path
+from unittest.mock import MagicMock
 
+import numpy as np
+import PIL.Image
 import pytest
-from monai.bundle import ConfigParser, run
+import torch
+from monai import bundle as stock
 
 from monai_dental import CephModel, TeethModel, train
-from tests.release.values import SHIPPED, keys, promised, read_json
+from tests.release.programs import run
+from tests.release.values import ANALYSED, RELEASES, differences, lenient, read_json
 
-pytestmark = [
-    pytest.mark.filterwarnings("ignore::DeprecationWarning"),
-    pytest.mark.parametrize("task", ["ceph", "teeth"]),
-]
-
-NAMES = {"ceph": "ceph_landmarks", "teeth": "teeth_segmentation"}
-IMAGES = {"ceph": "inputs/film.jpg", "teeth": "inputs/arch.jpg"}
-TINY_PAPER = {
-    "ceph": {"network_def#backbone": "test_resnet", "network_def#reference_layers": 1},
-    "teeth": {
-        "network_def#encoder#vision_cfg": {
-            "image_size": 64,
-            "patch_size": 16,
-            "width": 16,
-            "head_width": 8,
-            "layers": 1,
-        },
-        "network_def#encoder#text_cfg": {"width": 8, "heads": 1, "layers": 1},
-        "network_def#msa_blocks": 1,
-    },
-}
+pytestmark = pytest.mark.usefixtures("folder")
+each_release = pytest.mark.parametrize("release", RELEASES)
+each_task = pytest.mark.parametrize("task", ["ceph", "teeth"])
+FLOATS = ("--no-int8", "--device", "cpu")
 
 
-def predicted(task, bundle):
-    model = (CephModel if task == "ceph" else TeethModel)(bundle, "cpu", int8=False)
-    return model.predict(f"inputs/{task}/00.png", force=True)
+def weights(bundle):
+    return torch.load(Path(bundle, "models", "model.pt"), weights_only=True)
 
 
-def outline(result):
-    """What stays the same, within a little, when a few steps of training draw other augmentations."""
-    if hasattr(result, "landmarks"):
-        return {each.id: [each.x, each.y] for each in result.landmarks}
-    return {"share of teeth in %": 100 * (result.mask > 0).mean(), "jaw": result.jaw}
+def assert_as_released(task, output):
+    found, released = (read_json(Path(each, "00.json")) for each in (output, f"predictions/{task}"))
+    assert differences(found, released, within=0.02, free={*ANALYSED, "teeth"}) == []
+    if task == "teeth":
+        assert differences(found["teeth"], released["teeth"], within=3) == []
+        masks = [np.array(PIL.Image.open(Path(each, "00.mask.png"))) for each in (output, "predictions/teeth")]
+        assert (masks[0] != masks[1]).sum() <= 10 < 1000 < np.count_nonzero(masks[1])
 
 
-@pytest.fixture
-def stock(task, shipped):
-    """Run the released configs, beside the shipped weights."""
-    root = Path("released", NAMES[task])
-    shutil.copytree(shipped[task].root / "models", root / "models")
-
-    def run_configs(*names, **settings):
-        files = [str(root / "configs" / f"{name}.json") for name in names]
-        settings = {"bundle_root": str(root), "output_dir": "out", "device": "cpu", "int8": False} | settings
-        run(config_file=files, meta_file=str(root / "configs" / "metadata.json"), logging_file=False, **settings)
-        return root
-
-    return run_configs
+def distance_from_release(task, bundle):
+    """The largest move of a landmark in pixels, or the percentage of pixels that changed between tooth and none."""
+    model = (CephModel if task == "ceph" else TeethModel)(lenient(Path(bundle)), "cpu", int8=False)
+    result = model.predict(f"inputs/{task}/00.png", force=True)
+    if task == "teeth":
+        return 100 * np.mean((result.mask > 0) != (np.array(PIL.Image.open("predictions/teeth/00.mask.png")) > 0))
+    released = [(each["x"], each["y"]) for each in read_json("predictions/ceph/00.json")["landmarks"]]
+    return np.abs(np.subtract([(each.x, each.y) for each in result.landmarks], released)).max()
 
 
-def test_the_released_ids_are_in_todays_configs(task, shipped):
-    def config(root, name):
-        base = {"fast": "inference", "inference": "inference", "metadata": "metadata"}.get(name, "train")
-        parser = ConfigParser(read_json(root / "configs" / f"{base}.json"))
-        parser.update(read_json(root / "configs" / f"{name}.json"))
-        return parser
+@each_release
+@each_task
+def test_it_predicts_and_scores_as_it_did_and_then_runs_under_monais_runner(task):
+    bundle, data = lenient(Path("bundles", task)), Path("inputs", task)
+    formats, spacing = (["json"], ("--spacing", 1.5)) if task == "ceph" else (["json", "mask"], ())
+    options = ("--bundle", bundle, *FLOATS)
+    assert run(task, data / "00.png", "-o", "ours", "--force", "--formats", ",".join(formats), *options) == 0
+    assert_as_released(task, "ours")
 
-    released = Path("released", NAMES[task])
-    for path in (released / "configs").glob("*.json"):
-        content, today = read_json(path), config(shipped[task].root, path.stem)
-        inner = [f"{key}#{each}" for key in ("train", "validate", "network_def") for each in content.get(key, ())]
-        assert [id_ for id_ in (*content, *inner) if id_ not in today] == [], path.name
+    assert run("evaluate", task, data, "--fast", "-o", "figures.json", *spacing, *options) == 0
+    released = read_json(f"predictions/{task}/figures.json")
+    assert differences(read_json("figures.json"), released, within=0.01, free={"warnings", "measurement"}) == []
+    assert released["summary"]["mre_mm" if task == "ceph" else "miou"]["value"] > 0.25
 
-
-def test_stock_inference(task, stock, pinned):
-    options = {"spacing": 0.6, "sex": "male", "norms": "inputs/norms.csv"} if task == "ceph" else {"jaw": "lower"}
-    root = stock("inference", "fast", dataset_dir=IMAGES[task], force=True, formats=["json"], **options)
-    files = sorted(Path("out").glob("[!.]*"))
-    model = (CephModel if task == "ceph" else TeethModel)(root, "cpu", fast=True, int8=False)
-    results = {"stock": read_json(files[0]), "ours": model.predict(IMAGES[task])}
-    found = {"files": keys(path.name for path in files)} | {key: promised(each) for key, each in results.items()}
-    pinned(found, **({"slacks": SHIPPED} if task == "teeth" else {}))
+    folders = {"bundle_root": str(bundle), "dataset_dir": str(data / "00.png"), "output_dir": "stock"}
+    settings = {"force": True, "int8": False, "device": "cpu", "formats": formats, "logging_file": False}
+    stock.run(config_file=str(bundle / "configs" / "inference.json"), **folders, **settings)
+    assert_as_released(task, "stock")
 
 
-def test_stock_evaluation(task, stock, pinned):
-    name, label = ("film.jpg", "film.json") if task == "ceph" else ("arch.jpg", "arch.mask.png")
-    Path("list.json").write_text(f'{{"test": [{{"image": "inputs/{name}", "label": "results/{label}"}}]}}')
-    stock("train", "evaluate", dataset_dir="list.json", **{"validate#inferer#views": 1})
-    figures = dict(line.split(",") for line in Path("out/metrics.csv").read_text().split())
-    pinned({name: float(value) for name, value in figures.items()}, slack=0.05 if task == "teeth" else 0.01)
+@each_release
+@each_task
+def test_it_is_fine_tuned_again(task):
+    settings = {"epochs": 1, "learning_rate": 1e-5}
+    figures = train(task, f"inputs/{task}", "again", bundle=f"bundles/{task}", fine_tune=True, settings=settings)
+    metadata, before = (read_json(f"{each}/configs/metadata.json") for each in ("again", f"bundles/{task}"))
+    assert metadata["eval_metrics"] == figures
+    assert metadata["eval_metrics_before"] == pytest.approx(before["eval_metrics"], abs=0.02)
+    assert metadata["version"] != before["version"]
+    assert distance_from_release(task, "again") < 1.5
 
 
-@pytest.mark.parametrize("overlay", ["multi_gpu", "paper"])
-def test_stock_training(task, overlay, stock, shipped, pinned):
-    settings = {"epochs": 1, "image_size": [64, 64], "pretrained": False, "quiet": True, "validate#inferer#views": 1}
-    if overlay == "paper":
-        settings |= TINY_PAPER[task] | {f"network_def#{key}": 16 for key in ("hidden_size", "mlp_dim")}
-        settings |= {"network_def#num_heads": 2}
-    else:
-        settings |= {"initial_weights": str(shipped[task].root / "models" / "model.pt")}
-    stock("train", "fine_tune", overlay, dataset_dir=f"inputs/{task}", ckpt_dir="out", **settings)
-    pinned({"files": keys(sorted(path.name for path in Path("out").glob("*.pt")))})
+@pytest.mark.parametrize(("release", "task"), [("0.1.0", "ceph"), ("0.1.0", "teeth"), ("0.2.0", "teeth")])
+def test_its_run_is_resumed(task):
+    """The checkpoint is that of the last epoch but one, and the release's weights are those after the last."""
+    bundle = Path("bundles", task)
+    released = weights(bundle)
+    shutil.rmtree(bundle / "models")
+    train(task, Path("inputs", task), bundle, resume=True, device="cpu")
+    counts = [name for name in released if name.endswith("num_batches_tracked")]
+    assert {int(weights(bundle)[name] - released[name]) for name in counts[:3]} == {0}
+    assert distance_from_release(task, bundle) < 0.5
 
 
-def test_a_tuned_bundle_predicts(task, pinned):
-    result = predicted(task, f"bundles/{task}")
-    pinned(promised(result) | {"model": result.model})
-
-
-def test_a_tuned_bundle_is_tuned_again(task, pinned):
-    figures = train(
-        task=task,
-        data=f"inputs/{task}",
-        output="again",
-        preset=None,
-        bundle=f"bundles/{task}",
-        fine_tune=True,
-        resume=False,
-        device="cpu",
-        settings={"epochs": 1, "learning_rate": 1e-5},
+@pytest.mark.parametrize(("release", "task"), [("0.1.0", "ceph"), ("0.2.0", "teeth")])
+def test_it_is_exported(task, monkeypatch):
+    """ONNX's exporter takes many seconds, and gets the same network and metadata as TorchScript's."""
+    monkeypatch.setattr(torch.onnx, "export", MagicMock(return_value=MagicMock(save=lambda path, **_: path.touch())))
+    assert run("export", task, "-o", "out", "--bundle", f"bundles/{task}") == 0
+    formats = read_json("out/model.json")["network_data_format"]
+    image, output = formats["inputs"]["image"], formats["outputs"]["pred"]
+    assert all((image["orientation"], image["normalization"], output["description"]))
+    network = torch.jit.load("out/model.ts")
+    assert network(torch.zeros(1, image["num_channels"], *image["spatial_shape"])).shape[1] == output["num_channels"]
+    assert all(
+        torch.equal(each.float(), network.state_dict()[name].float())
+        for name, each in weights(f"bundles/{task}").items()
     )
-    pinned({"figures": keys(figures), "result": outline(predicted(task, "again"))}, slack=1)
-
-
-def test_a_released_run_is_resumed(task, pinned):
-    before = predicted(task, f"bundles/{task}")
-    shutil.rmtree(f"bundles/{task}/models")
-    figures = train(task, Path("inputs", task), Path("bundles", task), resume=True, device="cpu")
-    after = outline(predicted(task, f"bundles/{task}"))
-    pinned({"figures": keys(figures), "before": outline(before), "after": after}, slack=0.5)
