@@ -2,14 +2,20 @@ PYTHON ?= python3
 BIN := .venv/bin
 # MONAI Label depends on sam2, which we never import, so its CUDA extension need not be built.
 INSTALL := SAM2_BUILD_CUDA=0 $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+# The folders of tests that train models, run whole commands, or start servers and browsers.
+SLOW := bundle cli label release review
 
-.PHONY: demo test lint viewers gpu gpu-paper
+.PHONY: demo test quick lint viewers gpu gpu-paper
 
 demo: .venv/installed
 	$(BIN)/monai-dental demo -o demo
 
 test: lint
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(PYTEST)
+
+quick: .venv/installed-extras
+	$(PYTEST) -m "not slow" $(SLOW:%=--ignore=tests/%)
 
 lint: .venv/installed-extras
 	$(BIN)/ruff check .
