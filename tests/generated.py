@@ -8,7 +8,7 @@ import PIL.Image
 import PIL.ImageDraw
 import trimesh
 
-from monai_dental.analysis.dentition import list_teeth, with_teeth
+from monai_dental.analysis.dentition import list_teeth, measured, with_teeth
 from monai_dental.anatomy.images import ImageInfo
 from monai_dental.anatomy.landmarks import LANDMARK_NAMES
 from monai_dental.anatomy.results import CephResult, Landmark, ModelInfo, TeethResult
@@ -115,7 +115,7 @@ def toy_bite(shift=0, covered=8, gap=0, teeth=range(-6, 6), deciduous=(), missin
 def teeth_result(mask, **fields):
     """A result with this mask, and all that follows from it."""
     blank = TeethResult(ImageInfo(*mask.shape[::-1], name="photo"), ModelInfo("m", "1"), Jaw.UPPER, False, 0, ())
-    return replace(with_teeth(blank, mask, list_teeth(mask, dict.fromkeys(DENTITION, 0.9))), **fields)
+    return replace(measured(with_teeth(blank, mask, list_teeth(mask, dict.fromkeys(DENTITION, 0.9)))), **fields)
 
 
 def toothless():

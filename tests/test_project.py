@@ -12,9 +12,9 @@ import sys
 import pytest
 
 LAYERS = (
-    *("errors", "ranks", "anatomy", "io", "analysis", "reports", "rendering", "networks", "losses"),
-    *("metrics", "transforms", "data", "inferers", "postprocessing", "tasks", "results", "handlers", "bundle"),
-    *("label", "cli"),
+    *("errors", "ranks", "anatomy", "io", "analysis", "records", "reports", "rendering", "networks", "losses"),
+    *("metrics", "transforms", "data", "inferers", "postprocessing", "tasks", "output", "handlers", "bundle"),
+    *("label", "review", "web", "cli"),
 )
 
 OFFLINE_DEMO = """

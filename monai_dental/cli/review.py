@@ -28,7 +28,7 @@ def run(arguments: Namespace) -> int:
 
         serve.log_briefly()
         with options.as_usage():
-            clinic = _open(arguments)
+            clinic = open_clinic(arguments)
         print(
             f"Open http://127.0.0.1:{listener.getsockname()[1]} in a browser.",
             f"{len(clinic.listing.images())} images. The models run on {options.describe_device(arguments.device)}.",
@@ -41,7 +41,7 @@ def run(arguments: Namespace) -> int:
     return 0
 
 
-def _open(arguments: Namespace) -> "Clinic":
+def open_clinic(arguments: Namespace) -> "Clinic":
     """An app for each task, on the folders that ``serve`` would use."""
     from monai_dental.cli.clinic import manifest_facts
     from monai_dental.errors import InputError
@@ -62,8 +62,8 @@ def _open(arguments: Namespace) -> "Clinic":
     )
     apps = [DentalApp(str(shipped("apps") / "monailabel"), str(arguments.folder), each, storage) for each in chosen]
     if arguments.manifest:
-        names = {arguments.folder / entry.name: entry.name for entry in apps[0].studies.everything().values()}
+        names = {arguments.folder / entry.name: entry.name for entry in apps[0].source.everything().values()}
         rows = {names[path]: facts for path, facts in manifest_facts(arguments.manifest, names)[0].items()}
         for app in apps:
-            app.studies.manifest = rows
+            app.source.manifest = rows
     return Clinic(apps)

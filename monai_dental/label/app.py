@@ -60,7 +60,7 @@ class DentalApp(MONAILabelApp):
         self.clicks = ClickOutline(self.served, options.sam) if task is TaskName.TEETH else None
         source = ArchiveStudies(archive, storage, options) if archive else FolderStudies(storage, options)
         storage.workspace.keep_private(storage.folder, source.modes() if isinstance(source, FolderStudies) else ())
-        self.studies: Studies = source
+        self.source: Studies = source
         self.scores = Scores(source, self.served)
         self.labelling = Labelling(source, self.scores, self.served.landmarks)
         self.store = DentalDatastore(self.labelling)

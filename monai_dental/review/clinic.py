@@ -44,8 +44,8 @@ class Clinic:
         self._wake, self._paused_until = Event(), 0.0
         for name, app in self.apps.items():
             app.background.paused = self._busy
-            if len(apps) > 1 and isinstance(app.studies, FolderStudies):
-                app.studies.wanted = partial(self._is_for, name)
+            if len(apps) > 1 and isinstance(app.source, FolderStudies):
+                app.source.wanted = partial(self._is_for, name)
 
     def task_of(self, entry: Entry) -> str | None:
         """A person's choice, or else what an image looks like, unless only the other model accepts it."""
@@ -55,7 +55,7 @@ class Clinic:
             return uploaded[0]
         if not entry.image:
             return None
-        if chosen := self.storage.records.task(self.first.studies.identity(entry)):
+        if chosen := self.storage.records.task(self.first.source.identity(entry)):
             return chosen
         likely = entry.image.task or self.first.options.task.name
         if not ((score := self.apps[likely].scores.known(entry)) and score.cause):
@@ -91,7 +91,7 @@ class Clinic:
 
     def _index(self) -> None:
         """Read each new image once, and ask the other model about one that is refused."""
-        studies = self.first.studies
+        studies = self.first.source
         while True:
             self._wake.clear()
             try:
@@ -110,7 +110,7 @@ class Clinic:
             self._wake.wait(POLL_SECONDS)
 
     def _id_for(self, app: DentalApp, entry: Entry) -> str | None:
-        return next((id_ for id_, each in app.studies.everything().items() if each.name == entry.name), None)
+        return next((id_ for id_, each in app.source.everything().items() if each.name == entry.name), None)
 
     def _ask_the_other_model(self, entry: Entry) -> None:
         task = self.task_of(entry)
@@ -123,14 +123,14 @@ class Clinic:
         """The editor for an image that one of the apps lists, and its id there. A person's choice of task is kept."""
         if choice not in (None, *self.apps):
             raise NotFoundError(f"this server's tasks are {', '.join(self.apps)}")
-        entry, records = app.studies.entry(image_id), self.storage.records
+        entry, records = app.source.entry(image_id), self.storage.records
 
         def in_app(task: str) -> str:
             if (found := image_id if self.apps[task] is app else self._id_for(self.apps[task], entry)) is None:
                 raise NotFoundError("this image was uploaded for one task; add it to the folder instead")
             return found
 
-        image, task = app.studies.identity(entry), choice or self.task_of(entry) or app.options.task.name
+        image, task = app.source.identity(entry), choice or self.task_of(entry) or app.options.task.name
         found = in_app(task)
         if choice:
             records.state(self.storage.workspace, images={image.keys[0]: {"task": choice}})
@@ -142,7 +142,7 @@ class Clinic:
 
     def add(self, name: str, upload: Path) -> bool:
         """Take in a file. In a folder it lands beside the others, and replaces none. Returns whether it is new."""
-        studies = self.first.studies
+        studies = self.first.source
         if isinstance(studies, FolderStudies) and os.access(studies.folder, os.W_OK):
             is_new = studies.copy_in(name, upload)
         else:

@@ -64,7 +64,7 @@ class Editor(ABC):
     """One for each task."""
 
     def __init__(self, app: DentalApp, listing: Listing) -> None:
-        self.app, self.studies, self.labelling, self._listing = app, app.studies, app.labelling, listing
+        self.app, self.studies, self.labelling, self._listing = app, app.source, app.labelling, listing
 
     @abstractmethod
     def vocabulary(self) -> dict[str, Any]:

@@ -65,10 +65,10 @@ class Listing:
     def images(self) -> list[Listed]:
         changes, found = self._records.changes, []
         for app in self._apps:
-            for id_, entry in app.studies.everything().items():
+            for id_, entry in app.source.everything().items():
                 task = self._task_of(entry)
                 if task == app.options.task.name or (task is None and app is self._apps[0]):
-                    found.append((app, id_, entry, app.studies.own_facts(entry), bool(task)))
+                    found.append((app, id_, entry, app.source.own_facts(entry), bool(task)))
         patients = self._records.patients(about.facts for *_, about, _ in found)
         self.patients, self._as_of = patients, changes
         return [Listed(app, id_, entry, identified(about, patients), known) for app, id_, entry, about, known in found]
@@ -77,8 +77,8 @@ class Listing:
         """With the patient that the list shows, and what only the image's header says."""
         if self._as_of != self._records.changes:
             self.images()
-        entry, header = app.studies.entry(image_id), app.studies.header(image_id)
-        return self._records.about(header.identity, header.facts, *app.studies.given(entry), patients=self.patients)
+        entry, header = app.source.entry(image_id), app.source.header(image_id)
+        return self._records.about(header.identity, header.facts, *app.source.given(entry), patients=self.patients)
 
     def content(self) -> dict[str, Any]:
         images, copies = self.images(), defaultdict(list)

@@ -95,7 +95,7 @@ def _key_of(patient: Facts, chosen: str | None, patients: Patients) -> str:
 
 def _stated(image: Listed, key: str | None, date: str | None) -> tuple[str, dict[str, Any]]:
     """An image's key, and what is said of it. Whoever else it names is known to the person, and overruled."""
-    studies = image.app.studies
+    studies = image.app.source
     entry = studies.entry(image.id)
     identity = studies.identity(entry)
     saved = [each.stated for each in studies.records.labels.history(identity)]

@@ -60,14 +60,14 @@ def _jpeg(data: bytes, lasting: bool) -> Response:
 
 @router.get("/thumbnail")
 def thumbnail(clinic: TheClinic, app: App, image: str, version: str = "") -> Response:
-    entry = app.studies.entry(image)
-    data = clinic.storage.index.thumbnail(app.studies.identity(entry), partial(app.studies.file, image))
+    entry = app.source.entry(image)
+    data = clinic.storage.index.thumbnail(app.source.identity(entry), partial(app.source.file, image))
     return _jpeg(data, version == entry.version)
 
 
 @router.get("/picture")
 def picture(app: App, image: str) -> Response:
-    return _jpeg(as_jpeg(app.studies.picture(image), _PICTURE, 95), False)
+    return _jpeg(as_jpeg(app.source.picture(image), _PICTURE, 95), False)
 
 
 @router.post("/open")
@@ -141,7 +141,7 @@ def report(clinic: TheClinic, app: App, image: str, format_: Format = "pdf") -> 
     """Of an image's label or, without one, of the model's proposal."""
     editor, image = clinic.locate(app, image)
     if app.exchange:  # A correction may have reached the archive a moment ago.
-        app.exchange.collect(app.studies.entry(image).details["StudyInstanceUID"])
+        app.exchange.collect(app.source.entry(image).details["StudyInstanceUID"])
     with scratch(app) as folder:
         return download(editor.export(image, editor.accepted(image), format_, folder), shown=True)
 

@@ -120,9 +120,9 @@ def infer(
         if file is not None:
             path = receive(file, folder)
         else:
-            path = _session_file(app, session_id) if session_id else app.studies.file(image)
-        entry = None if file or session_id else app.studies.entry(image)
-        told = app.studies.own_facts(entry).facts.known(*OF_A_PHOTO) if entry else {}
+            path = _session_file(app, session_id) if session_id else app.source.file(image)
+        entry = None if file or session_id else app.source.entry(image)
+        told = app.source.own_facts(entry).facts.known(*OF_A_PHOTO) if entry else {}
         told |= {key: value for key, value in json.loads(params).items() if value != "auto"}
         result = app.infer(told | {"model": model, "image": path, "version": entry and entry.version, "folder": folder})
         name, content = Path(result["file"]).name, Path(result["file"]).read_bytes()

@@ -52,7 +52,7 @@ def worklist(app: App) -> dict[str, Any]:
         "archive": app.exchange is not None,
         "ohif": ohif_folder().is_dir(),
         "fault": app.background.fault,
-        "images": [_row(app, id_, entry, notes.get(id_, [])) for id_, entry in app.studies.images().items()],
+        "images": [_row(app, id_, entry, notes.get(id_, [])) for id_, entry in app.source.images().items()],
         "rejected": app.exchange.inbox.rejected() if app.exchange else [],
         "landmarks": landmark_names(app.served.landmarks()),
         "training": app.trainer.jobs[-1] if app.trainer.jobs else None,

@@ -7,9 +7,11 @@ from hypothesis import strategies as st
 from scipy import ndimage
 
 from monai_dental import read_result, save
+from monai_dental.analysis.analysing import analysed
 from monai_dental.analysis.chart import visit_chart
 from monai_dental.analysis.corrected import corrected_teeth
 from monai_dental.analysis.incisors import incisor_relation
+from monai_dental.anatomy.facts import Facts
 from monai_dental.anatomy.notation import Notation
 from monai_dental.anatomy.teeth import Jaw
 from monai_dental.io.teeth.labels import read_saved_mask
@@ -56,7 +58,7 @@ def test_views_that_disagree_are_flagged_and_a_correction_decides():
 
 
 def test_a_correction_brings_the_dentition_and_the_measurements_up_to_date():
-    result = corrected_teeth(teeth_result(toy_bite()), toy_bite(-4, deciduous=[4, 5]))
+    result = analysed(corrected_teeth(teeth_result(toy_bite()), toy_bite(-4, deciduous=[4, 5])), Facts())
     assert (result.jaw, result.view, result.dentition, result.midline_shift) == ("both", "frontal", "mixed", -0.2)
     assert (corrected_teeth(result, np.pad(toy_mask(), ((0, 0), (0, 150)))).view, result.corrected) == ("upper", True)
 

@@ -6,7 +6,7 @@ import numpy as np
 import PIL.Image
 import pytest
 
-from monai_dental import read_result, save
+from monai_dental import save
 from monai_dental.analysis.case import build_case
 from monai_dental.analysis.cephalometry import add_analysis
 from monai_dental.analysis.dentition import list_teeth
@@ -17,7 +17,7 @@ from monai_dental.anatomy.teeth import TOOTH_NAMES, Jaw
 from monai_dental.io.files import file_digest
 from monai_dental.io.result_json import write_result
 from monai_dental.io.teeth.masks import read_mask, write_mask
-from monai_dental.label.store.labels import FINAL, RESULT, LabelStore
+from monai_dental.io.typed_json import write_json
 from tests.generated import FULL_HEAD, head, teeth_result, toy_bite, toy_mask
 from tests.needs import pdf_text
 
@@ -33,9 +33,9 @@ def folder(film, arch, ceph, teeth, tmp_path, monkeypatch):
         def __init__(self, model):
             self.model = model
 
-        def predict(self, image, **options):
+        def find(self, image, facts, force):
             if (key := (self.model.task, image.info.sha256)) not in answers:
-                answers[key] = self.model.predict(image, **options)
+                answers[key] = self.model.find(image, facts, force)
             return answers[key]
 
     monkeypatch.setattr(
@@ -59,9 +59,11 @@ def test_a_case_uses_the_corrections_of_files_and_of_the_review_page(command, fo
     write_mask(np.where(np.isin(mask, (14, 24)), 0, mask), folder / "results" / "arch.mask.png")
     found = ceph.predict(later / "small.png")
     moved = [replace(each.as_a_persons(), x=each.x + 15) if each.id == "A" else each for each in found.landmarks]
-    write_result(replace(found, landmarks=tuple(moved), corrected=True), tmp_path / RESULT)
-    record = {"image_sha256": file_digest(later / "small.png"), "details": {"id": "P7"}}
-    LabelStore(folder.parent / "monai-dental" / "ceph" / "labels").add("any", FINAL, tmp_path / RESULT, record, None)
+    label = folder.parent / "monai-dental" / "ceph" / "labels" / "any" / "0001"
+    write_result(replace(found, landmarks=tuple(moved), corrected=True), label / "label.json")
+    record = {"image": "any", "tag": "final", "time": "2026-09-14T10:00:00+00:00", "label": "label.json"}
+    record |= {"image_sha256": file_digest(later / "small.png"), "details": {"id": "P7"}}
+    write_json(record, label / "submission.json")
     (folder / "broken.jpg").write_text("no picture")
 
     status, output, errors = command("case", folder, "-o", folder / "out", "--manifest", tmp_path / "manifest.csv")
@@ -83,12 +85,12 @@ def test_a_case_uses_the_corrections_of_files_and_of_the_review_page(command, fo
     pages = pdf_text(folder / "out" / "case.pdf").split("\f")[:-1]
     assert (len(pages), all(NOTICE in page and "Ana Silva" in page for page in pages)) == (7, True)
     assert all(text in pages[0] for text in ("No longer seen since visit 1: 14, 24", "14 y 7 m", "broken.jpg"))
-    assert read_result(tmp_path / RESULT).corrected
 
     # A rerun takes none of its own files for inputs, and keeps what a person changed.
     (folder / "broken.jpg").unlink()
     (folder / "out" / "case.pdf").write_bytes(b"signed")
-    assert command("case", folder, "-o", folder / "out", "--patient", "Ana Silva", "--anonymous")[0] == 0
+    status, _, errors = command("case", folder, "-o", folder / "out", "--patient", "Ana Silva", "--anonymous")
+    assert (status, "not anonymous" in errors, "case.pdf" in errors) == (1, True, True)
     assert (folder / "out" / "case.pdf").read_bytes() == b"signed"
     hidden = (folder / "out" / "case.json").read_text() + pdf_text(folder / "out" / "case.new.pdf")
     assert [text for text in ("Ana", "P7", "2025-03", "2026-09", "Sep", "small", "upper.jpg") if text in hidden] == []

@@ -11,7 +11,7 @@ from monai_dental.analysis.cephalometry import add_analysis
 from monai_dental.analysis.comparison import compare
 from monai_dental.anatomy.patients import Patient
 from monai_dental.anatomy.results import NOTICE, ModelInfo
-from monai_dental.io.result_json import write_json
+from monai_dental.io.typed_json import write_json
 from monai_dental.reports.comparison import comparison_content, comparison_pages
 from tests.generated import FULL_HEAD, head
 

@@ -11,7 +11,7 @@ from monai_dental import InputError, analyze, read_result, save
 from monai_dental.analysis.cephalometry import add_analysis
 from monai_dental.anatomy.images import ImageInfo
 from monai_dental.anatomy.landmarks import AARIZ_LANDMARKS, ISBI_LANDMARKS
-from monai_dental.anatomy.results import Reorientation, ModelInfo
+from monai_dental.anatomy.results import ModelInfo, Reorientation
 from monai_dental.io.landmarks.aariz import read_pixel_sizes
 from monai_dental.io.landmarks.annotations import read_annotation
 from monai_dental.io.tables import read_text

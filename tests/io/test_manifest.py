@@ -3,10 +3,10 @@ from pathlib import Path
 import pytest
 
 from monai_dental import InputError
-from monai_dental.anatomy.patients import Patient
-from monai_dental.io.manifest import Facts, read_manifest
+from monai_dental.anatomy.facts import Facts
+from monai_dental.io.manifest import read_manifest
 
-ANA = Facts(Patient("Ana Núñez", None, "2012-06-02", "2026-04-25"), "female", (0.125, 0.125), True, "upper")
+ANA = Facts("Ana Núñez", None, "2012-06-02", "female", "2026-04-25", (0.125, 0.125), mirrored=True, jaw="upper")
 
 
 @pytest.fixture
@@ -87,7 +87,7 @@ def test_what_cannot_be_read_is_named(text, message, manifest):
 
 @pytest.mark.parametrize(
     "name",
-    ["ana/2025/Ceph.JPG", "./ANA/2025/ceph.jpg", "2025\\ceph", "D:\\Old\\2025\\Ceph.JPG", "{}/ana/2025/Ceph.JPG"],
+    ["ana/2025/Ceph.JPG", "./ANA/2025/ceph.jpg", "2025\\ceph", "D:\\Old\\ana\\2025\\Ceph.JPG", "{}/ana/2025/Ceph.JPG"],
 )
 def test_a_row_finds_its_file(name, manifest, tmp_path):
     files = [tmp_path / "ana" / year / "Ceph.JPG" for year in ("2025", "2026")]
@@ -115,7 +115,9 @@ def test_a_row_for_another_patients_namesake_is_not_taken(manifest, tmp_path):
     assert manifest("file,sex\nceph.jpg,f").match([Path(tmp_path, "bo", "ceph.jpg")]) == ({}, [])
 
 
-def test_a_files_own_facts_take_precedence():
-    options = {"spacing": None, "ruler": (0, 0, 1, 1, 1), "sex": "f", "mirrored": True, "force": True}
-    own = Facts(spacing=(0.1, 0.1), mirrored=False, jaw="upper").over(options)
-    assert own == options | {"spacing": (0.1, 0.1), "ruler": None, "mirrored": False}
+@pytest.mark.parametrize("patient", ["", "Ana Silva"])
+@pytest.mark.parametrize("rest", ["before/ceph.jpg", "2025/films/ceph.jpg", "ceph.jpg"])
+def test_a_full_path_from_before_a_move_finds_no_other_patients_image(patient, rest, manifest, tmp_path):
+    ana, bob = (tmp_path / name / rest for name in ("ana", "bob"))
+    rows = manifest(f"file,patient,sex\nD:/patients/ana/{rest},{patient},f".replace("/", "\\"))
+    assert (list(rows.match([ana, bob])[0]), rows.match([bob])[0], len(rows.match([bob])[1])) == ([ana], {}, 1)

@@ -19,8 +19,10 @@ import requests
 from huggingface_hub import snapshot_download
 from monailabel.client import MONAILabelClient
 
+from monai_dental.io.images.files import read_image
 from monai_dental.label.options import Options
-from monai_dental.label.store.labels import LabelStore
+from monai_dental.records.identity import Header
+from monai_dental.records.records import Records
 from tests.needs import program, require
 
 _NEW_NETWORK = 0x40000000
@@ -126,7 +128,8 @@ class Review(Process):
 
     def labels(self, task, image):
         """An image's submissions, oldest first."""
-        return LabelStore(self.studies / "monai-dental" / task / "labels").history(image)
+        (path,) = (each for each in self.studies.glob(f"{image}*") if each.with_suffix("") == self.studies / image)
+        return Records.around([self.studies]).labels.history(Header.of(read_image(path)).identity, task)
 
 
 class Orthanc(Process):

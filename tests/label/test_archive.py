@@ -16,6 +16,8 @@ from monai_dental.label.archive.client import Archive
 from monai_dental.label.archive.studies import ArchiveStudies
 from monai_dental.label.errors import UnavailableError
 from monai_dental.label.options import Options
+from monai_dental.label.storage import Storage
+from monai_dental.records.workspace import Workspace
 from monai_dental.tasks import get_task
 from tests.label.servers import Orthanc, Server, loopback_only, until
 from tests.label.studies import quick_bundle, write_variants
@@ -134,7 +136,8 @@ def test_a_thousand_studies_are_listed_whole(orthanc, tmp_path, monkeypatch):
     Archive(orthanc.dicomweb).store(datasets)
 
     def listed(**query):
-        return ArchiveStudies(Archive(orthanc.dicomweb), tmp_path, Options(get_task("ceph"), query=query)).refresh()
+        storage = Storage.open(None, Workspace(tmp_path))
+        return ArchiveStudies(Archive(orthanc.dicomweb), storage, Options(get_task("ceph"), query=query)).refresh()
 
     assert sorted(listed()) == sorted(each.SOPInstanceUID for each in datasets)
     assert len(listed(StudyDate="19910101-")) == 10

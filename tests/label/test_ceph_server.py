@@ -104,14 +104,15 @@ def test_a_label_stays_with_the_image_that_it_was_made_for(server, studies, tmp_
     def has_label(image):
         return server.send("HEAD", "/datastore/label", params={"image": image, "tag": "final"}).status_code == 200
 
-    shutil.copy(studies / "0.png", studies / "twin.png")
+    first, second = write_variants(studies / "0.png", tmp_path / "others", 4)[:2]
+    shutil.copy(first, studies / "twin.png")
     assert server.submit("twin", label(tmp_path / "a.json")).status_code == 200
-    with PIL.Image.open(studies / "1.png") as picture:
+    with PIL.Image.open(second) as picture:
         picture.save(studies / "twin.bmp")
     assert (has_label("twin"), has_label("twin~2")) == (True, False)
-    shutil.copy(studies / "1.png", studies / "twin.png")
+    shutil.copy(second, studies / "twin.png")
     assert not has_label("twin")
-    shutil.copy(studies / "0.png", studies / "twin.png")
+    shutil.copy(first, studies / "twin.png")
     assert has_label("twin")
     server.ask("DELETE", "/datastore/label", params={"id": "twin", "tag": "final"})
     assert (has_label("twin"), len(server.stored("twin"))) == (False, 1)

@@ -16,6 +16,8 @@ from monai_dental.label.options import Options
 from monai_dental.label.serving.clicks import ClickOutline
 from monai_dental.label.serving.infer import Proposal
 from monai_dental.label.serving.served import ServedModel
+from monai_dental.records.damage import Damage
+from monai_dental.records.workspace import Workspace
 from monai_dental.tasks import get_task
 from tests.label.studies import SPACING, write_stretched
 
@@ -36,7 +38,7 @@ def fill_the_box(module, arguments, prompts, output):
 @pytest.fixture(scope="module")
 def served(tmp_path_factory):
     folder = tmp_path_factory.mktemp("studies")
-    return ServedModel(folder, Options(get_task("teeth"), device="cpu"))
+    return ServedModel(Workspace(folder), Options(get_task("teeth"), device="cpu"), Damage())
 
 
 @pytest.fixture(scope="module")

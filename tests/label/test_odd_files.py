@@ -16,7 +16,10 @@ import pytest
 
 from monai_dental import InputError
 from monai_dental.label.errors import explained
-from monai_dental.label.studies import FolderStudies
+from monai_dental.label.folder_studies import FolderStudies
+from monai_dental.label.options import Options
+from monai_dental.label.storage import Storage
+from monai_dental.tasks import get_task
 from tests.generated import write_labelme
 from tests.label.servers import Server
 
@@ -116,7 +119,7 @@ def test_a_full_disk_is_named_by_every_route_that_writes_and_loses_nothing(serve
         assert server.ask("GET", "/datastore/") == {"total": 6, "completed": 5}
         shutil.copy(studies / "a.png", studies / "late.png")
         assert server.send("GET", "/worklist").status_code == 507
-    assert server.ask("GET", "/datastore/") == {"total": 7, "completed": 5}
+    assert server.ask("GET", "/datastore/") == {"total": 7, "completed": 6}
     workspace = studies / "monai-dental" / "ceph"
     assert "late.png" in json.loads((workspace / "ids.json").read_text())["studies"]
     assert [server.send(method, path, **options).status_code for method, path, options in writes] == [200] * len(writes)
@@ -142,7 +145,7 @@ def test_any_other_fault_of_the_disk_is_named_without_its_path():
 
 
 def test_an_image_that_turns_into_a_loop_is_gone(tmp_path):
-    studies = FolderStudies(tmp_path, tmp_path / "workspace")
+    studies = FolderStudies(Storage.open(tmp_path, None), Options(get_task("ceph")))
     write_film(path := tmp_path / "a.png", 0)
     assert list(studies.images()) == ["a"]
     path.unlink()

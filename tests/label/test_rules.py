@@ -12,18 +12,22 @@ from hypothesis import strategies as st
 
 from monai_dental import InputError
 from monai_dental.cli.options import require_extra
+from monai_dental.io.files import file_name
+from monai_dental.io.typed_json import write_json
 from monai_dental.label.learning import strategies
 from monai_dental.label.learning.judging import objection
 from monai_dental.label.learning.trainer import assign_roles
+from monai_dental.label.learning.tuning import landmark_settings
 from monai_dental.label.options import Options
 from monai_dental.label.serving.clicks import ClickOutline
 from monai_dental.label.serving.served import ServedModel
-from monai_dental.label.store.workspace import file_name, open_workspace, write_state
+from monai_dental.records.damage import Damage
+from monai_dental.records.workspace import Workspace
+from monai_dental.tasks import get_task
+from monai_dental.tasks.scoring import Performance
 from monai_dental.web import ohif
 from monai_dental.web.guard import Guard
 from monai_dental.web.ohif import install_ohif
-from monai_dental.tasks import get_task
-from monai_dental.tasks.scoring import Performance
 from tests.generated import write_labelme
 from tests.label.studies import quick_bundle
 
@@ -64,7 +68,7 @@ def test_a_landmark_is_added_once_enough_labels_have_it(tmp_path):
         return [{"label": tmp_path / f"{ids}.json"} for ids in labels]
 
     datalist = {"training": cases("S Co Pn UIA", "S Co Pn UIA", "S Co Pn"), "validation": cases("S Co UIA")}
-    assert get_task("ceph").tuning_settings({"landmarks": ["S"]}, datalist)["landmarks"] == ["S", "Co"]
+    assert landmark_settings({"landmarks": ["S"]}, datalist)["landmarks"] == ["S", "Co"]
 
 
 def test_a_lease_ends(monkeypatch):
@@ -73,15 +77,15 @@ def test_a_lease_ends(monkeypatch):
     assert leases.take(["a"], "one") == leases.take(["a"], "two") == "a"
 
 
-def test_the_served_version_outlasts_the_server_unless_another_bundle_is_given(teeth, tmp_path):
+def test_the_served_version_outlasts_the_server_and_one_with_another_bundle(teeth, tmp_path):
     first, second, tuned = (quick_bundle(teeth.root, tmp_path / name) for name in ("first", "second", "models/v1"))
-    write_state(tuned / "report.json", {"version": 1})
+    write_json({"version": 1}, tuned / "report.json")
 
     def start(bundle):
-        return ServedModel(tmp_path / "models", Options(get_task("teeth"), bundle))
+        return ServedModel(Workspace(tmp_path, single=True), Options(get_task("teeth"), bundle), Damage())
 
     start(first).serve(1)
-    assert [start(bundle).current.model.root for bundle in (first, None, second)] == [tuned, tuned, second]
+    assert [start(bundle).current.model.root for bundle in (second, first, None)] == [second, tuned, tuned]
 
 
 def test_an_image_is_embedded_once(monkeypatch):
@@ -101,7 +105,7 @@ def test_another_computer_needs_the_flag(open_to_all, status):
 
     sent, headers = [], [(b"host", b"localhost")]
     scope = {"type": "http", "method": "GET", "path": "/", "client": ("192.0.2.1", 1), "headers": headers}
-    asyncio.run(Guard(inner, open_to_all)(scope, None, send))
+    asyncio.run(Guard(inner, lambda: open_to_all)(scope, None, send))
     assert sent[0]["status"] == status
 
 
@@ -112,11 +116,11 @@ def test_any_id_has_a_plain_file_name_of_its_own(one, other):
 
 
 def test_a_workspace_of_another_task_or_a_later_release_is_refused(tmp_path):
-    open_workspace(tmp_path / "a", "ceph").release()
-    write_state(tmp_path / "b" / "workspace.json", {"format_version": 2, "task": "teeth"})
+    Workspace(tmp_path / "a", single=True).open("ceph", Damage()).release()
+    write_json({"format_version": 3, "task": "teeth"}, tmp_path / "b" / "workspace.json")
     for name, cause in (("a", "is for ceph"), ("b", "upgrade")):
         with pytest.raises(InputError, match=cause):
-            open_workspace(tmp_path / name, "teeth")
+            Workspace(tmp_path / name, single=True).open("teeth", Damage())
 
 
 @pytest.mark.parametrize(
@@ -144,7 +148,7 @@ def test_only_the_pinned_ohif_is_unpacked(tmp_path, monkeypatch):
 
 def test_ohif_is_unpacked_by_a_python_whose_tarfile_has_no_filter(tmp_path, monkeypatch):
     for name in ("package.json", "dist/index.html", "dist/assets/a.js"):
-        write_state(tmp_path / "package" / name, name)
+        write_json(name, tmp_path / "package" / name)
     with tarfile.open(package := tmp_path / "app.tgz", "w:gz") as archive:
         archive.add(tmp_path / "package", "package")
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
@@ -152,7 +156,7 @@ def test_ohif_is_unpacked_by_a_python_whose_tarfile_has_no_filter(tmp_path, monk
     for method in ("extract", "extractall"):
         monkeypatch.delattr(tarfile.TarFile, method)
     folder = install_ohif(package)
-    files = {path.relative_to(folder).as_posix(): path.read_text() for path in folder.rglob("*.*")}
+    files = {path.relative_to(folder).as_posix(): path.read_text().strip() for path in folder.rglob("*.*")}
     assert files == {"index.html": '"dist/index.html"', "assets/a.js": '"dist/assets/a.js"'}
 
 

@@ -17,9 +17,9 @@ from monai_dental.anatomy.teeth import TOOTH_NAMES, Jaw
 from monai_dental.io.files import replacing
 from monai_dental.io.images.files import read_image
 from monai_dental.io.inputs import gather_inputs, output_stems
+from monai_dental.output.summary import summary_rows, write_summary
 from monai_dental.reports.ceph import ceph_page
 from monai_dental.reports.teeth import teeth_page
-from monai_dental.output.summary import summary_rows, write_summary
 from tests.generated import FULL_HEAD, HEAD, head, toy_mask
 
 

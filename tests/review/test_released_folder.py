@@ -15,10 +15,10 @@ from playwright.sync_api import expect
 from monai_dental import read_result
 from monai_dental.anatomy.landmarks import LANDMARK_NAMES
 from monai_dental.review.definitions import DEFINITIONS
-from tests.label.reviewing import card, chromium, open_image, press, tab
 from tests.label.servers import Review, until
 from tests.label.viewer import positions
 from tests.release.values import FIXTURES
+from tests.review.browser import card, chromium, open_image, press, tab
 
 
 @pytest.fixture(scope="module")
@@ -77,12 +77,12 @@ def test_training_shows_its_progress_its_figures_and_the_versions(page, server, 
 @pytest.mark.parametrize(
     ("change", "status", "cause"),
     [
-        ({"details": {"date": "03/04/2026"}}, 400, "not a date"),
-        ({"details": {"ruler": [5, 5, 5, 5, 10]}}, 400, "must differ"),
-        ({"details": {"spacing": [0, 0]}}, 400, "positive"),
+        ({"facts": {"date": "03/04/2026"}}, 400, "not a date"),
+        ({"facts": {"ruler": [5, 5, 5, 5, 10]}}, 400, "must differ"),
+        ({"facts": {"spacing": [0, 0]}}, 400, "positive"),
         ({"landmarks": []}, 400, "at least 3"),
         ({"landmarks": [{"id": "what", "name": "", "x": 1, "y": 1}]}, 400, "another of the landmarks"),
-        ({"version": "0:0"}, 409, "file has changed"),
+        ({"image": "another"}, 409, "file has changed"),
     ],
 )
 def test_a_bad_edit_is_named_and_not_stored(change, status, cause, server):
@@ -103,7 +103,7 @@ def test_a_kill_in_mid_save_loses_no_earlier_label(server):
     def keep_saving():
         with suppress(requests.RequestException):
             while True:
-                edit["details"]["name"] = f"Save {len(saved) + 1}"
+                edit["uncertainty"] = len(saved) + 1
                 saved.append(store(server, "02", edit, len(saved) + 1).json()["revision"])
 
     def stopped_in_a_save():
@@ -118,10 +118,11 @@ def test_a_kill_in_mid_save_loses_no_earlier_label(server):
         while not (stopped_in_a_save() or saving.done()):
             time.sleep(0.0005)
         server.kill()
-    server.start()
     assert list(folder.glob(".partial*/*/*"))
+    server.start()
+    assert not list(folder.glob(".partial*"))
     again = opened(server, "02")
-    assert (again["revision"], again["edit"]["details"]["name"]) == (saved[-1], f"Save {len(saved)}")
+    assert (again["revision"], again["edit"]["uncertainty"]) == (saved[-1], len(saved))
     assert len({str(positions(each.path)) for each in server.labels("ceph", "02")}) == 1
     assert store(server, "02", edit, again["revision"]).status_code == 200
 
@@ -130,7 +131,7 @@ def test_an_empty_folder_says_what_to_do_and_a_large_one_is_listed(page, server,
     for path in (*server.studies.glob("*.png"), *server.studies.glob("monai-dental/ceph/uploads/*")):
         path.rename(tmp_path / path.name)
     page.goto(server.url)
-    expect(page.get_by_role("main")).to_contain_text("No images yetDrop lateral skull films and intraoral photos")
+    expect(page.get_by_role("main")).to_contain_text("No images yetDrop a patient\N{RIGHT SINGLE QUOTATION MARK}s folder of lateral skull films and intraoral photos")
     page.screenshot(path=tmp_path / "empty.png")
 
     for number in range(5000):

@@ -14,7 +14,10 @@ from monai_dental import read_result
 from monai_dental.io.dicom.source import wrap_image
 from monai_dental.io.teeth.masks import read_mask
 from tests.generated import toothless
-from tests.label.reviewing import (
+from tests.label.servers import Review, download_sam, until
+from tests.label.viewer import WOULD_ASK, positions
+from tests.needs import pdf_text
+from tests.review.browser import (
     card,
     chromium,
     download,
@@ -28,9 +31,6 @@ from tests.label.reviewing import (
     to_screen,
     value,
 )
-from tests.label.servers import Review, download_sam, until
-from tests.label.viewer import WOULD_ASK, positions
-from tests.needs import pdf_text
 
 NAME = "<i>Müller</i> &amp; <b>"
 MANIFEST = """Our patients
