@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from monai_dental.output.analyzing import analyze
     from monai_dental.output.saving import save
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "CephModel",
     "CephResult",

@@ -34,7 +34,8 @@ runpy.run_path(script, run_name="__main__")
 
 def test_imports_run_down_the_layers_only(repository):
     package = repository / "monai_dental"
-    for path in set(package.rglob("*.py")) - set(package.glob("__*__.py")):
+    entry_points = {*package.glob("__*__.py"), package / "label" / "server.py"}
+    for path in set(package.rglob("*.py")) - entry_points:
         layer = path.relative_to(package).parts[0].removesuffix(".py")
         assert layer in LAYERS, path
         imported = set(re.findall(r"(?m)^ *from monai_dental\.(\w+)", path.read_text()))

@@ -110,6 +110,7 @@ def test_a_case_has_the_edits():
 
 def test_a_comparison_comes_out_as_it_did():
     stored = read_json("reports/compared/compare.json")
-    assert run("compare", FIXTURES / "results" / "film.json", "ben/films/ceph.json", "-o", "reports/compared") == 0
+    films = FIXTURES / "results" / "film.json", "ben/films/ceph.json"
+    assert run("compare", *films, "-o", "reports/compared", "--force") == 0  # They differ in sex.
     assert differences(read_json("reports/compared/compare.json"), stored, within=0.002, free=ANALYSED) == []
     assert list(Path("reports").rglob("*.new.*")) == []

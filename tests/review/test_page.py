@@ -55,7 +55,8 @@ def server(shared, tmp_path_factory):
     shutil.copy(shared / "photos" / "001.jpg", studies / "photo.jpg")
     toothless().save(studies / "fractal.jpg")
     shutil.copy(films / "160.jpg", studies.parent / "first.jpg")
-    shutil.copy(studies / "photo.jpg", studies.parent / "upper.jpg")
+    with PIL.Image.open(studies / "photo.jpg") as photo:
+        photo.save(studies.parent / "upper.jpg", quality=98)
     with PIL.Image.open(films / "160.jpg") as film:
         film.reduce(2).transpose(PIL.Image.Transpose.TRANSPOSE).save(studies.parent / "turned.jpg", quality=95)
         film.reduce(4).save(folder / "small.png")
@@ -87,7 +88,7 @@ def test_the_list_sorts_groups_and_finds(page, server, tmp_path):
     assert "patients.csv: line 6: there is no image 'lost.jpg'" in server.log
     until(lambda: all(row["state"] != "waiting" for row in server.rows().values()), 300)
     page.goto(server.url)
-    expect(page.locator(".patient h2")).to_have_text([NAME, "Anna Berg", "Tom", "No patient given"])
+    expect(page.locator(".patient h2")).to_have_text(["No patient yet", "Tom", NAME, "Anna Berg"])
     visits = page.locator(".patient", has_text="Anna Berg").locator(".visit")
     expect(visits.locator("h3")).to_have_text(["2025-03-01", "2026-09-14"])
     expect(visits.first.locator(".what")).to_have_text(["Lateral film", "Upper arch"])
@@ -163,9 +164,13 @@ def test_a_film_is_corrected_calibrated_and_printed(page, server, tmp_path):
     page.screenshot(path=tmp_path / "calibrating.png")
     page.keyboard.press("Enter")
     expect(value(page, "overjet")).to_contain_text("mm")
-    for label, text in (("Name", NAME), ("Born", "2012-05-01"), ("Date taken", "2026-06-02")):
+    press(page, "Enter patient")
+    for label, text in (("Name", NAME), ("Born", "2012-05-01"), ("Date of Tom (3 images)", "2026-06-02")):
         page.get_by_label(label, exact=True).fill(text)
     page.get_by_label("Sex").select_option("male")
+    press(page, "Save patient")
+    press(page, "Another person")
+    expect(page.locator(".whose")).to_contain_text("born 2012-05-01")
     page.get_by_label("Analysis").select_option("Steiner")
     expect(page.locator("#measurements .heading th")).to_have_text(["Steiner"])
     save(page)
@@ -181,7 +186,7 @@ def test_a_film_is_corrected_calibrated_and_printed(page, server, tmp_path):
     page.reload()
     shown = f"{next(each.value for each in label.measurements if each.id == 'SNA'):.1f}°"
     expect(value(page, "SNA")).to_have_text(shown)
-    expect(page.get_by_label("Name", exact=True)).to_have_value(NAME)
+    expect(page.locator(".whose strong")).to_have_text(NAME)
     page.screenshot(path=tmp_path / "saved.png")
     text = pdf_text(download(page, tmp_path))
     assert [each in text for each in (shown, "(ruler)", "14 y 1 m", "Steiner", "Downs")] == [True] * 4 + [False]
@@ -355,6 +360,26 @@ def test_a_photo_is_renumbered_and_painted(page, server, tmp_path):
     assert (label() == 48).sum() > 100
 
 
+def test_no_edit_is_overwritten_while_the_model_works_and_the_mirror_stays(page, server):
+    open_image(page, server, "teeth", "Tom/photo")
+    page.get_by_label("Taken in a mirror").check()
+    held = []
+    page.route("**/proposal?*", lambda route: held.append(route))
+    for cancelled in (True, False):
+        press(page, "Back to the model\N{RIGHT SINGLE QUOTATION MARK}s result")
+        expect(page.get_by_role("dialog")).to_contain_text("The model is working")
+        teeth = page.locator(".marks text").all_text_contents()
+        keys(page, "n Delete")
+        if cancelled:
+            press(page, "Cancel")
+        with page.expect_response("**/proposal?*"):
+            held.pop().continue_()
+        expect(page.get_by_role("dialog")).to_have_count(0)
+        expect(page.locator(".marks text")).to_have_count(len(teeth) if cancelled else 16)
+        expect(page.get_by_label("Taken in a mirror")).to_be_checked()
+    assert place(page, 16)[0] < place(page, 26)[0]
+
+
 def test_a_click_adds_a_tooth(page, server, tmp_path):
     page.goto(server.url)
     download_sam()
@@ -406,8 +431,8 @@ def test_dropped_files_join_the_folder_and_replace_nothing(page, server, film):
     page.goto(server.url)
     expect(page.locator(".card")).to_have_count(8)
     original = (server.studies / "first.jpg").read_bytes()
-    for _ in range(2):
-        drop("first.jpg", film.read_bytes(), "Added 1 image")
+    for answer in ("Added 1 image", "1 image was there already"):
+        drop("first.jpg", film.read_bytes(), answer)
     drop("notes.txt", b"words", "Not added: notes.txt: it is damaged, or not PNG")
     expect(card(page, "first (2).jpg")).to_contain_text("Lateral film")
     expect(page.locator(".card")).to_have_count(9)
@@ -424,6 +449,9 @@ def test_a_childs_visit_makes_one_chart(page, server, shared, tmp_path):
     until(lambda: [row["state"] for id_, row in server.rows().items() if id_.startswith("Mia")] == ["new"] * 3, 300)
     open_image(page, server, "teeth", "Mia/frontal")
     visit = page.locator("section", has_text="This visit")
+    expect(visit).to_contain_text("From this photo alone")
+    press(page, "Enter patient")
+    press(page, "Save patient")
     expect(page.get_by_role("combobox", name="View")).to_have_value("frontal")
     expect(page.get_by_role("combobox", name="Dentition")).to_have_value("deciduous")
     expect(visit.get_by_role("link")).to_have_count(2)
