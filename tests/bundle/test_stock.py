@@ -13,13 +13,15 @@ import pytest
 import torch
 from monai.bundle import ConfigExpression, ckpt_export, run, verify_metadata, verify_net_in_out
 
-from monai_dental import CephModel, read_result
+from monai_dental import CephModel, TeethModel, read_result
 from monai_dental.bundle.locate import find_bundle, read_config
 from monai_dental.bundle.writing import SHARED_SETTINGS
 from monai_dental.inferers.int8 import load_onnxruntime
 from monai_dental.io.teeth.masks import read_mask
 from monai_dental.transforms.view import View, size_of
+from tests.bundle.tiny import TEETH
 from tests.generated import positions, write_shapes
+from tests.release.values import FIXTURES
 
 both = pytest.mark.parametrize("task", ["ceph", "teeth"])
 
@@ -140,6 +142,17 @@ def test_stock_fine_tuning_leaves_a_bundle_that_stock_inference_runs_past_a_bad_
     )
     assert "a.jpg" in caplog.text
     assert read_result(tmp_path / "out" / "b.json").model.name == "our_clinic"
+
+
+def test_stock_training_leaves_a_bundle_with_the_overrides_that_define_its_network(tmp_path):
+    settings = TEETH | {"network_def#encoder#name": "test_resnet", "epochs": 1, "quiet": True, "logging_file": False}
+    folders = {"bundle_root": str(tmp_path), "dataset_dir": str(FIXTURES / "inputs" / "teeth")}
+    run(config_file=str(find_bundle("teeth") / "configs" / "train.json"), **folders, **settings)
+    network, metadata = read_config(tmp_path, "inference")["network_def"], read_config(tmp_path, "metadata")
+    assert (network["hidden_size"], network["encoder"]["name"]) == (64, "test_resnet")
+    assert (list(metadata["eval_metrics"]), "untrained" in metadata["version"]) == (["val_miou"], False)
+    result = TeethModel(tmp_path, fast=True).predict(FIXTURES / "inputs" / "teeth" / "00.png", force=True)
+    assert result.model.version == metadata["version"]
 
 
 def test_a_shipped_bundle_goes_by_its_name(command, film, tmp_path):

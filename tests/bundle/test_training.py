@@ -6,16 +6,12 @@ import re
 import numpy as np
 import pytest
 import torch
-from monai.transforms import LoadImaged
 
 from monai_dental import CephModel, InputError, TeethModel, evaluate, train
-from monai_dental.anatomy.teeth import POSITIONS, Jaw, fdi_of
-from monai_dental.data import tooth_cases
+from monai_dental.anatomy.teeth import Jaw
+from monai_dental.bundle.locate import find_bundle, read_config
 from monai_dental.handlers import EpochSeeder
-from monai_dental.io import DentalReader
 from monai_dental.io.files import file_digest
-from monai_dental.metrics import ToothIoUMetric
-from monai_dental.transforms import LoadToothMaskd, RandCrop, StretchTo, Warpd
 from tests.bundle.tiny import CEPH, TEETH
 from tests.generated import positions, write_shapes, write_teeth3ds
 
@@ -123,43 +119,31 @@ def test_wrong_training_input_is_named_and_harms_nothing(command, shapes, tmp_pa
     assert {path.name for path in (tmp_path / "full").iterdir()} == {"notes.txt", "runs"}
 
 
+RESNET = {"network_def#encoder#name": "test_resnet", "network_def#skip_width": 16}
+VIT = {
+    "network_def#encoder#vision_cfg": {"image_size": 96, "patch_size": 8, "width": 48, "head_width": 16, "layers": 1},
+    **{"network_def#msa_blocks": 1, "network_def#naive_upscalers": 1},
+}
+
+
 @pytest.mark.parametrize(
-    ("preset", "changes"),
+    ("preset", "changes", "least"),
     [
-        (None, {"network_def#encoder#name": "test_resnet", "network_def#skip_width": 16}),
-        (
-            "paper",
-            {
-                "network_def#encoder#vision_cfg": {
-                    "image_size": 96,
-                    "patch_size": 8,
-                    "width": 48,
-                    "head_width": 16,
-                    "layers": 1,
-                },
-                **{"network_def#msa_blocks": 1, "network_def#naive_upscalers": 1},
-            },
-        ),
+        (None, RESNET | {"samples_per_epoch": 300, "repeats": 3}, 0.35),
+        ("paper", VIT | {"samples_per_epoch": 500, "repeats": 5}, 0.25),
     ],
+    ids=["default", "paper"],
 )
-def test_a_tiny_teeth_model_learns(preset, changes, command, tmp_path):
+def test_a_tiny_teeth_model_learns(preset, changes, least, command, tmp_path):
     for patient in "ab":
         write_teeth3ds(tmp_path / "scans" / f"{patient}_upper.obj", Jaw.UPPER)
     views = ("--views", 16, "--size", 112, "--look", "mouth", "--tilt", 10, "--roll", 5)
     assert command("render", tmp_path / "scans", "-o", tmp_path / "data", *views)[0] == 0
-    settings = TEETH | changes | {"epochs": 5 if preset else 2, "samples_per_epoch": 600}
+    # So short a run cannot also learn which way is up, so it sees only upright arches.
+    augment = read_config(find_bundle("teeth"), "train")["train"]["augment"]
+    upright = {"train#augment": [each for each in augment if not each["_target_"].endswith("RandTurnArchd")]}
+    settings = TEETH | changes | upright | {"epochs": 1}
     metrics = train("teeth", tmp_path / "data", tmp_path / "bundle", preset=preset, settings=settings)
     scored = evaluate(TeethModel(tmp_path / "bundle", "cpu"), tmp_path / "data").summary["miou"].value
-    assert metrics["val_miou"] == pytest.approx(scored, abs=0.03)
-    assert metrics["val_miou"] > 0.02
-
-    # So short a run does not always learn which way is up, so the network is scored on upright crops.
-    model, metric = TeethModel(tmp_path / "bundle", "cpu"), ToothIoUMetric()
-    for case in tooth_cases(str(tmp_path / "data"), "validation"):
-        sample = LoadToothMaskd()(LoadImaged("image", DentalReader(3))(case))
-        crop = Warpd([RandCrop((1.2, 1.2)), StretchTo((96, 96))], mask_keys="label")(sample)
-        with torch.no_grad():
-            logits = model._network(model._inferer.normalize(crop["image"])[None])
-        numbers = torch.tensor([fdi_of(position, Jaw.UPPER) for position in POSITIONS])
-        metric((numbers[logits[:, 2:18].argmax(1)] * logits[:, :2].argmax(1))[None], crop["label"][None])
-    assert metric.aggregate() > 0.3
+    assert scored > least
+    assert metrics["val_miou"] == pytest.approx(scored, abs=0.005)
