@@ -57,7 +57,7 @@ export class Chart {
   get dentition() {
     const { corrected, details } = this.session.edit;
     const kinds = new Set([...this.mask.teeth.keys()].map(fdi => (this.teeth[fdi].place === fdi ? 'permanent' : 'deciduous')));
-    return corrected ? (kinds.size > 1 ? 'mixed' : ([...kinds][0] ?? '')) : (details.dentition ?? '');
+    return corrected ? (kinds.size > 1 ? 'mixed' : ([...kinds][0] ?? '')) : (facts.dentition ?? '');
   }
 
   /** The number that stands at each place. */

@@ -19,7 +19,6 @@ import { box, button, counted, element, fill, icon, NOUNS, paragraph, select, se
 const STATES = { waiting: 'Waiting', new: 'To review', saved: 'Saved', refused: 'Refused', unreadable: 'Unreadable' };
 const [BATCH, MOST_COMPARED] = [60, 40];
 const order = new Intl.Collator(undefined, { numeric: true }).compare;
-const keyOf = (/** @type {Row} */ { task, image }) => `${task}/${image}`;
 
 /** Those without a patient come first, since they wait for one. @param {Row[]} rows @param {Record<string, Patient>} patients */
 function byPatient(rows, patients) {
@@ -110,7 +109,7 @@ export async function showList(page) {
   const [chosen, selection] = [span(''), box('selection')];
   selection.append(
     chosen,
-    button('Put into a visit', () => enter(list.images.filter(row => selected.has(keyOf(row)))), { className: 'primary' }),
+    button('Put into a visit', () => enter(list.images.filter(row => selected.has(row.file))), { className: 'primary' }),
     button('Select none', () => (selected.clear(), draw())),
   );
   const [count, fault, patients] = [span('muted'), box('banner fault'), element('main', { id: 'patients' })];
@@ -139,10 +138,10 @@ export async function showList(page) {
 
   /** @param {Row[]} rows @param {string} name */
   function tick(rows, name) {
-    const defaultChecked = rows.every(row => selected.has(keyOf(row)));
+    const defaultChecked = rows.every(row => selected.has(row.file));
     const input = element('input', { type: 'checkbox', defaultChecked, ariaLabel: `Select ${name}`, value: rows.length });
     input.onchange = () => {
-      for (const row of rows) selected[input.checked ? 'add' : 'delete'](keyOf(row));
+      for (const row of rows) selected[input.checked ? 'add' : 'delete'](row.file);
       draw();
     };
     return input;

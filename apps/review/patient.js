@@ -45,7 +45,8 @@ export async function enterPatient(rows, patients) {
     date.value = first.date ?? '';
     return field(`Date of ${folderOf(first) || 'the visit'} (${counted(1 + others.length, 'image')})`, date);
   });
-  const [fault, moved] = [box('banner fault'), paragraph()];
+  const [fault, moved] = [box('banner fault'), span('doubtful')];
+  const shared = span('muted', 'A change here counts for all this patient’s images. For somebody else, choose another patient above.');
 
   function check() {
     const named = who.value === 'none' || inputs.name.value.trim() || inputs.id.value.trim();
@@ -58,7 +59,7 @@ export async function enterPatient(rows, patients) {
     for (const [key, input] of Object.entries(inputs)) [input.value, input.disabled] = [known[key] ?? '', who.value === 'none'];
     const losing = owners.filter(key => key !== who.value).map(key => described(patients[key]));
     moved.textContent = losing.length ? `This takes images from ${losing.join(' and ')}.` : '';
-    moved.className = 'doubtful';
+    shared.hidden = !patients[who.value];
     check();
   }
   who.value = owners.length === 1 && rows.every(row => row.patient) ? owners[0] : '';
@@ -71,7 +72,7 @@ export async function enterPatient(rows, patients) {
     check();
   }
 
-  const content = [fault, field('Patient', who), fields, box('dates', ...dates), moved];
+  const content = [fault, field('Patient', who), fields, shared, box('dates', ...dates), moved];
   for (;;) {
     const answer = choose('Patient and visits', content, ['Save patient']);
     /** @type {HTMLInputElement} */ (inputs.name).select();
@@ -80,7 +81,7 @@ export async function enterPatient(rows, patients) {
     const key = who.value || (await namesake(patient, patients));
     if (key === undefined) continue;
     const images = visits.flatMap(({ rows: each, date }) =>
-      each.map(({ task, image, version }) => ({ task, image, version, date: date.value || null })),
+      each.map(({ file, version }) => ({ file, version, date: date.value || null })),
     );
     const known = who.value ? {} : patients[key];
     const said = Object.fromEntries(Object.entries(patient).filter(([, value]) => value));

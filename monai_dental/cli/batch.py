@@ -6,6 +6,7 @@ import sys
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -23,7 +24,7 @@ from monai_dental.cli.options import UsageError, as_usage, with_flags
 from monai_dental.errors import InputError
 from monai_dental.io.files import find_files
 from monai_dental.io.formats import FORMATS, WRAPPED_IMAGE
-from monai_dental.io.images.files import read_image
+from monai_dental.io.images.files import identify, read_image
 from monai_dental.io.inputs import gather_inputs, output_stems
 from monai_dental.io.ledger import Origin
 from monai_dental.io.result_json import is_result, stored_result
@@ -114,7 +115,7 @@ def run_batch(
             named = isinstance(error, InputError) and error.path is not None and Path(error.path) == path
             line = str(error) if named else f"{path}: {error or repr(error)}"
             tqdm.write(with_flags(" ".join(line.splitlines())), file=sys.stderr)
-            return _Outcome("failed", path, stem)
+            return _Outcome("failed", path, stem, _file_of(path))
         finally:
             if {"png", "pdf"} & set(formats):
                 gc.collect()  # A figure is a reference cycle that holds its image.
@@ -131,6 +132,12 @@ def run_batch(
         return 0 if ranks.rank() else _finish(arguments, outcomes)
 
 
+def _file_of(path: Path) -> ImageInfo | None:
+    with suppress(InputError):
+        return identify(path)
+    return None
+
+
 def _finish(arguments: Namespace, outcomes: Sequence[_Outcome]) -> int:
     output, summary = arguments.output, summary_ledger(arguments.output)
     images, stems = [each.image for each in outcomes if each.image], [each.stem for each in outcomes]
@@ -145,7 +152,7 @@ def _finish(arguments: Namespace, outcomes: Sequence[_Outcome]) -> int:
     for note in notes:
         print(note.encode(errors="replace").decode())
     if arguments.anonymous:
-        check_anonymous(output, images, [each.stem for each in outcomes if each.image])
+        check_anonymous(output, images, [each.stem for each in outcomes if each.rows])
     return int(counts["failed"] > 0)
 
 

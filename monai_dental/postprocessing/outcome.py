@@ -49,13 +49,13 @@ class Resultd(MapTransform):
 
     def _outcome(self, prediction: Any, data: Data) -> Result | RefusedError:
         image, picture = data[self.image_key], data.get("picture")
-        named = data.get("path") or ensure_tuple(getattr(image, "meta", {}).get("filename_or_obj"))[0]
+        named = ensure_tuple(getattr(image, "meta", {}).get("filename_or_obj"))[0]
         path = picture.path if picture else named and Path(named)
         blank = convert_to_tensor(image).float().std(dim=(-2, -1)).max() < 2
         cause = "the image is blank" if blank else self._refusal(prediction)
         if cause and not data.get("force"):
             return RefusedError(f"{cause}; `force` overrides this", path and str(path))
-        source, view = data.get("source") or image_info(image), data.get("view") or view_of(image)
+        source, view = image_info(image), view_of(image)
         result = self._result(prediction, source, view, data)
         warnings = (*forced_warning(cause), *(picture.warnings if picture else ()), *result.warnings)
         return replace(result, warnings=warnings, image_path=path, refusal=cause, picture=picture)

@@ -9,10 +9,11 @@ from typing import Annotated, Any
 from pydantic import FailFast
 
 from monai_dental.analysis.chart import chart_content, visit_chart
-from monai_dental.anatomy.facts import OF_A_PATIENT, Facts
+from monai_dental.anatomy.facts import OF_A_PATIENT, Facts, Source
 from monai_dental.anatomy.results import TeethResult
 from monai_dental.errors import InputError
 from monai_dental.label.errors import ConflictError, NotFoundError
+from monai_dental.label.storage import Storage
 from monai_dental.records.patients import Patients, claim_key
 from monai_dental.review.editor import Edit, Editor
 from monai_dental.review.listing import Listed, Listing
@@ -25,8 +26,7 @@ MOST_PHOTOS = 12
 class Placed:
     """An image as the list showed it, and the date of the visit that it is put into."""
 
-    task: str
-    image: str
+    file: str
     version: str
     date: str | None = None
 
@@ -44,28 +44,30 @@ class Entering:
     key: str | None = None
 
 
-def enter(entering: Entering, listing: Listing) -> None:
+def enter(entering: Entering, listing: Listing, storage: Storage) -> None:
     """State a patient and the images of their visits, in one step."""
-    images = listing.images()
-    listed = {(str(each.app.options.task.name), each.id, each.entry.version): each for each in images}
-    if any((each.task, each.image, each.version) not in listed for each in entering.images):
+    listed = {(each.entry.name, each.entry.version): each for each in listing.images()}
+    if any((each.file, each.version) not in listed for each in entering.images):
         raise ConflictError("an image has been moved or replaced since it was listed; try again")
-    patient = entering.patient and _typed(entering.patient)
-    key = _key_of(patient, entering.key, listing.patients) if patient else None
-    if patient and key in listing.patients.by_key and key != entering.key:
-        patient = replace(listing.patients.by_key[key], **patient.known())
+    key, patient, patients = None, Facts(), {}
+    if entering.patient:
+        patient, known = _typed(entering.patient), listing.patients.by_key
+        if (key := _key_of(patient, entering.key, listing.patients)) in known and key != entering.key:
+            patient = replace(known[key], **patient.known())
+        # A namesake whom only files name is entered too, since the two would else be taken for one.
+        patients = {other: each for other, each in known.items() if each.name and not each.is_another(patient)}
+        patients[key] = patient
     # A patient whom only files name keeps those images, whatever the name becomes.
     dates = {place: each.about.facts.date for place, each in listed.items() if key and each.about.patient == key}
-    dates |= {(each.task, each.image, each.version): each.date or None for each in entering.images}
+    dates |= {(each.file, each.version): each.date or None for each in entering.images}
     for date in {None, *dates.values()}:
-        replace(patient or Facts(), date=date).check()
-    stated = dict(_stated(listed[place], key, date) for place, date in dates.items())
-    storage = images[0].app.storage if images else None
-    if storage:
-        patients = {key: patient.known()} if key and patient else {}
-        storage.records.state(
-            storage.workspace, patients=patients, images={key: each for key, each in stated.items() if key}
-        )
+        replace(patient, date=date).check()
+    stated = (_stated(listed[place], key, date) for place, date in dates.items())
+    storage.records.state(
+        storage.workspace,
+        patients={other: each.known(*OF_A_PATIENT) for other, each in patients.items()},
+        images={image: fields for image, fields in stated if image},
+    )
 
 
 def _typed(patient: Facts) -> Facts:
@@ -104,7 +106,7 @@ def _stated(image: Listed, key: str | None, date: str | None) -> tuple[str, dict
         "patient": key,
         "overrules": sorted({claim_key(each) for each in claims if each.names_a_patient}),
     }
-    if date != image.about.facts.date:
+    if date != image.about.facts.date or image.about.facts.sources.get("date") is Source.FOLDER_NAME:
         fields["date"] = date
     return next(iter(identity.keys), ""), fields
 

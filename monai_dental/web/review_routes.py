@@ -44,7 +44,7 @@ def add_image(clinic: TheClinic, file: UploadFile, folder: str = "") -> dict[str
 
 @router.put("/patient")
 def enter_patient(clinic: TheClinic, entering: Entering) -> dict[str, Any]:
-    enter(entering, clinic.listing)
+    enter(entering, clinic.listing, clinic.storage)
     return {}
 
 

@@ -99,6 +99,7 @@ OF_THE_38 = {
 def test_every_measurement_matches_its_worked_value():
     assert BY_HAND.keys() | OF_THE_38.keys() == FORMULAS.keys()
     assert values() == pytest.approx(BY_HAND, abs=0.006)
+    assert values()["FHI"] == pytest.approx(BY_HAND["FHI"], abs=0.00006)
     assert {id_: values(FULL_HEAD)[id_] for id_ in OF_THE_38} == pytest.approx(OF_THE_38, abs=0.006)
 
 

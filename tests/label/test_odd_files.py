@@ -53,7 +53,7 @@ def label(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def server(repository, studies, label, tmp_path_factory):
-    bundle = repository / "tests" / "release" / "fixtures" / "bundles" / "ceph"
+    bundle = shutil.copytree(repository / "tests/release/fixtures/bundles/ceph", tmp_path_factory.mktemp("b") / "ceph")
     environment = {"PYTHONIOENCODING": "utf-8:strict"}
     with Server(
         "ceph", studies, tmp_path_factory.mktemp("server"), "--bundle", bundle, environment=environment

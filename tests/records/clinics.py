@@ -102,8 +102,7 @@ class Page:
     def enter(self, dates, key=None, **patient):
         rows = self.rows()
         images = [
-            {name: rows[file][name] for name in ("task", "image", "version")} | {"date": date}
-            for file, date in dates.items()
+            {name: rows[file][name] for name in ("file", "version")} | {"date": date} for file, date in dates.items()
         ]
         return self.send("PUT", "/review/patient", {"images": images, "key": key, "patient": patient or None})
 

@@ -173,7 +173,7 @@ def test_each_damaged_file_is_named_or_rebuilt_and_the_rest_is_served(content, c
         assert (page.x("b.png"), "rebuilt" in caplog.text) == (104, False)
 
 
-def test_the_commands_use_the_version_that_the_workspace_serves(ceph_run, clinic, command, json_only, repository):
+def test_the_commands_use_the_version_that_the_workspace_serves(ceph_run, clinic, command, json_only):
     def model(*options):
         ceph_run(*options)
         return read_result(clinic / "results" / "a.json").model.name
@@ -181,7 +181,7 @@ def test_the_commands_use_the_version_that_the_workspace_serves(ceph_run, clinic
     with reviewing(clinic) as page:
         write_json({"version": 1}, clinic / "monai-dental/ceph/models/v1/report.json")
         page.ask("POST", "/versions/1")
-    with reviewing(clinic, bundle=repository / "tests/release/fixtures/bundles/ceph") as page:
+    with reviewing(clinic, bundle="ceph_landmarks") as page:
         assert page.ask("GET", "/versions")["serving"] == 0
     with reviewing(clinic) as page:
         assert page.ask("GET", "/versions")["serving"] == 1

@@ -101,6 +101,15 @@ def test_an_id_is_one_patients(page):
     assert list(page.listing()["patients"].values()) == [{"name": "Anna", "id": "7", "birth_date": "2012-05-01"}]
 
 
+def test_a_new_patient_is_not_taken_for_a_namesake_whom_a_file_names(page, clinic, tmp_path):
+    wrap_image(write_image(tmp_path / "kim.png", 9), patient_id="9", patient_name="Kim").save_as(clinic / "kim.dcm")
+    page.enter({"a/film.png": None}, name="Kim")
+    assert [page.rows()[file]["whose"] for file in ("a/film.png", "kim.dcm")] == [
+        {"name": "Kim"},
+        {"name": "Kim", "id": "9"},
+    ]
+
+
 def test_strangers_who_share_a_folder_are_neither_charted_nor_compared(page):
     def together():
         compared = page.send("GET", "/review/comparison", before="a/film", after="a/film2")

@@ -26,7 +26,9 @@ def server(tmp_path_factory):
     studies = (folder := tmp_path_factory.mktemp("released")) / "clinic"
     shutil.copytree(FIXTURES / "inputs" / "ceph", studies)
     shutil.copytree(FIXTURES / "workspaces" / "ceph", studies / "monai-dental" / "ceph")
-    with Review(studies, folder, "--bundle", FIXTURES / "bundles" / "ceph") as server:
+    with Review(
+        studies, folder, "--bundle", shutil.copytree(FIXTURES / "bundles" / "ceph", folder / "bundle")
+    ) as server:
         yield server
 
 
@@ -131,7 +133,9 @@ def test_an_empty_folder_says_what_to_do_and_a_large_one_is_listed(page, server,
     for path in (*server.studies.glob("*.png"), *server.studies.glob("monai-dental/ceph/uploads/*")):
         path.rename(tmp_path / path.name)
     page.goto(server.url)
-    expect(page.get_by_role("main")).to_contain_text("No images yetDrop a patient\N{RIGHT SINGLE QUOTATION MARK}s folder of lateral skull films and intraoral photos")
+    expect(page.get_by_role("main")).to_contain_text(
+        "No images yetDrop a patient\N{RIGHT SINGLE QUOTATION MARK}s folder of lateral skull films and intraoral photos"
+    )
     page.screenshot(path=tmp_path / "empty.png")
 
     for number in range(5000):
