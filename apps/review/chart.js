@@ -55,7 +55,7 @@ export class Chart {
   }
 
   get dentition() {
-    const { corrected, details } = this.session.edit;
+    const { corrected, facts } = this.session.edit;
     const kinds = new Set([...this.mask.teeth.keys()].map(fdi => (this.teeth[fdi].place === fdi ? 'permanent' : 'deciduous')));
     return corrected ? (kinds.size > 1 ? 'mixed' : ([...kinds][0] ?? '')) : (facts.dentition ?? '');
   }
