@@ -15,7 +15,8 @@ if TYPE_CHECKING:
     from monai_dental.anatomy.facts import Facts
     from monai_dental.anatomy.results import Result
     from monai_dental.cli.clinic import Models
-    from monai_dental.records.records import Current, Records
+    from monai_dental.records.current import Current
+    from monai_dental.records.records import Records
     from monai_dental.reports.page import Page
 
 MOST_IMAGES = 100

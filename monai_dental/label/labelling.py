@@ -21,8 +21,8 @@ from monai_dental.label.errors import NotFoundError
 from monai_dental.label.learning.scores import Scores
 from monai_dental.label.studies import Entry, Studies
 from monai_dental.records.corrections import Correction
+from monai_dental.records.current import Current
 from monai_dental.records.labels import DISPUTED, FINAL, MASK, RESULT, Label
-from monai_dental.records.records import Current
 from monai_dental.tasks.label_files import LABEL_FILES
 
 

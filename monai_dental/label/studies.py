@@ -14,9 +14,9 @@ from monai_dental.io.images.files import read_image
 from monai_dental.label.errors import NotFoundError
 from monai_dental.label.options import Options
 from monai_dental.label.storage import Storage
+from monai_dental.records.claims import About
 from monai_dental.records.identity import Header, Identity
 from monai_dental.records.index import Indexed
-from monai_dental.records.records import About
 
 _DECODING = Lock()
 

@@ -20,9 +20,10 @@ from monai_dental.io.formats import LANDMARK_SUFFIXES
 from monai_dental.io.images.in_memory import to_image
 from monai_dental.io.landmarks.annotations import Annotation, annotation_stem, points_annotation
 from monai_dental.io.result_json import is_result
+from monai_dental.records.current import Current
 from monai_dental.records.identity import Header, Identity
 from monai_dental.records.landmark_files import read_together, written_stem
-from monai_dental.records.records import Current, Records
+from monai_dental.records.records import Records
 from monai_dental.records.unrecorded import open_ledger
 
 File = str | PathLike[str]

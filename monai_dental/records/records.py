@@ -3,88 +3,31 @@
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from monai_dental.analysis.analysing import analysed
-from monai_dental.analysis.corrected import same_marks
-from monai_dental.anatomy.facts import OF_A_PATIENT, Facts, Source, merge
-from monai_dental.anatomy.images import ImageInfo
-from monai_dental.anatomy.notices import Notice, forced_warning
+from monai_dental.anatomy.facts import Facts, Source
+from monai_dental.anatomy.notices import Notice
 from monai_dental.anatomy.results import CephResult, Result
 from monai_dental.anatomy.task_names import TaskName
 from monai_dental.io.ledger import Ledger
+from monai_dental.records.claims import TWO_PATIENTS, About, identified, merge_claims, notes_on_facts
 from monai_dental.records.corrections import Correction, Propose, read_edits, read_label
+from monai_dental.records.current import Current, weigh
 from monai_dental.records.damage import Damage
 from monai_dental.records.identity import Header, Identity
 from monai_dental.records.labels import DISPUTED, FINAL, Label, Labels
-from monai_dental.records.landmark_files import written_stem
 from monai_dental.records.migration import statements_in
-from monai_dental.records.patients import Patients, claim_key
+from monai_dental.records.patients import Patients
 from monai_dental.records.result_folders import ResultFolders
 from monai_dental.records.statements import Statements
 from monai_dental.records.unrecorded import open_ledger
 from monai_dental.records.workspace import Workspace, workspaces_above, workspaces_below
 
-TWO_PATIENTS = Notice("two-patients", "Two patients claim this image. Check whose it is.")
 _DISPUTE = Notice("two-corrections", "An edited result file holds another correction than this one. Check both.")
 _DAMAGE = Notice("damaged-correction", "A file with a correction of this image is damaged. Check every mark.")
-
-
-@dataclass(frozen=True)
-class About:
-    """An image's facts.
-
-    Attributes:
-        patient: the key of its patient, if it names one.
-        rivals: the other patients who claim it.
-    """
-
-    facts: Facts
-    patient: str | None = None
-    rivals: tuple[Facts, ...] = ()
-
-
-@dataclass(frozen=True)
-class Current:
-    """What stands for an image.
-
-    Attributes:
-        correction: a person's marks, which outrank the model's.
-        warnings: for the result.
-        notes: for whoever runs the command. Unlike warnings, they name files and people.
-        disputed: the edited files that disagree with the correction, and are not yet among the image's versions.
-    """
-
-    header: Header
-    facts: Facts
-    correction: Correction | None
-    warnings: tuple[Notice, ...] = ()
-    notes: tuple[str, ...] = ()
-    disputed: tuple[Correction, ...] = ()
-
-    def marks(self, propose: Propose) -> Result:
-        """The correction, on the file that now holds its image, or else the model's result."""
-        if not self.correction:
-            return propose()
-        marks = self.correction.marks
-        warnings = (*forced_warning(marks.refusal), *self.header.warnings)
-        return replace(marks, image=_calibrated_like(self.header.info, marks.image), warnings=warnings)
-
-    def result(self, propose: Propose, norms: Path | None = None) -> Result:
-        return self.finished(self.marks(propose), norms)
-
-    def finished(self, marks: Result, norms: Path | None = None) -> Result:
-        return analysed(replace(marks, warnings=(*self.warnings, *marks.warnings)), self.facts, norms)
-
-
-def _calibrated_like(image: ImageInfo, earlier: ImageInfo) -> ImageInfo:
-    if not earlier.spacing_mm or (image.spacing_mm and earlier.spacing_source not in ("user", "ruler")):
-        return image
-    scale = {key: getattr(earlier, key) for key in ("spacing_mm", "spacing_source", "pixel_aspect", "life_size")}
-    return replace(image, **scale)
 
 
 class Records:
@@ -154,19 +97,8 @@ class Records:
         said = self.statements.about(image.keys)
         saved = [each.stated for each in self.labels.history(image) if each.record["label"]][-1:]
         layers = [*saved, *given, *said.claims, said.facts, *filter(None, [self.statements.patient(said.patient)])]
-        claims = sorted((each for each in layers if each.names_a_patient), key=_strength)
-        others = [each for each in claims if each.names_another(claims[-1])]
-        strongest = _strength(claims[-1]) if claims else None
-        # An option or a manifest may give a DICOM file's patient a pseudonym, and keep the rest.
-        dropped = [each for each in others if strongest is Source.PERSON or _strength(each) is Source.EARLIER_RUN]
-        facts = merge(*(each.without(*OF_A_PATIENT) if each in dropped else each for each in layers))
-        rivals = [
-            each.only(*OF_A_PATIENT)
-            for each in others
-            if strongest in (Source.MANIFEST, Source.PERSON) and _strength(each) is not Source.OPTION
-            if claim_key(each) not in said.overrules
-        ]
-        return About(facts, said.patient if self.statements.patient(said.patient) else None, tuple(rivals))
+        facts, rivals = merge_claims(layers, said.overrules)
+        return About(facts, said.patient if self.statements.patient(said.patient) else None, rivals)
 
     def about(self, image: Identity, *given: Facts, patients: Patients | None = None) -> About:
         """``own_facts``, and all else that is known of its patient."""
@@ -205,7 +137,8 @@ class Records:
         ledgers = [*filter(None, [result]), *map(open_ledger, sorted(stems, key=_last_change, reverse=True))]
         ledgers = list({os.path.realpath(each.stem): each for each in ledgers}.values())
         edits = [found for each in ledgers if (found := read_edits(each, task, header.info, proposal, self.damage))]
-        correction, disputed, notes = self._weigh(image, task, edits, proposal)
+        versions = self.versions(image, task, proposal) if edits else []
+        correction, disputed, notes = weigh(self._saved(image, task, proposal), versions, edits)
         if correction and not correction.label:
             sex = correction.marks.sex if isinstance(correction.marks, CephResult) else None
             about = self.about(image, Facts.of(correction.marks.patient, sex).by(Source.EARLIER_RUN), *given)
@@ -222,7 +155,7 @@ class Records:
         elif correction and correction.label:
             saved = correction.label.time.astimezone()
             notes.append(f"{name} has a correction that was saved on {saved:%Y-%m-%d at %H:%M}, which is used.")
-        notes += _notes_on_facts(about, given, name)
+        notes += notes_on_facts(about, given, name)
         warnings = tuple(notice for notice, holds in flags if holds)
         return Current(header, about.facts, correction, warnings, tuple(notes), tuple(disputed))
 
@@ -248,61 +181,6 @@ class Records:
                 return found
         return None
 
-    def _weigh(
-        self, image: Identity, task: TaskName, edits: Sequence[Correction], propose: Propose
-    ) -> tuple[Correction | None, list[Correction], list[str]]:
-        """The correction that stands, the new ones that dispute it, and a line on each edited file that is not used.
-
-        An edited file stands if it was made from the saved label, or there is none. Else the label does.
-        """
-        standing, disputed, notes = self._saved(image, task, propose), [], []
-        versions = self.versions(image, task, propose) if edits else []
-        for edit in edits:
-            edited = [path for path in edit.files if not open_ledger(written_stem(path)).is_unedited(path)]
-            if standing and same_marks(edit.marks, standing.marks):
-                standing = replace(
-                    standing, files=(*standing.files, *edited), base=edit.base if edited else standing.base
-                )
-                continue
-            is_new = not any(same_marks(edit.marks, each.marks) for each in versions)
-            if is_new and builds_on(edit, standing):
-                standing = edit
-            elif edited and (edit.marks.corrected or not standing):
-                disputed += [edit] * is_new
-                used = standing and (standing.label.folder if standing.label else standing.files[0])
-                why = f"disagrees with the one in {used}, which is used" if used else "was withdrawn, and is not used"
-                notes += [f"The correction in {path} {why}." for path in edited]
-        return standing, disputed, notes
-
-
-def builds_on(edit: Correction, standing: Correction | None) -> bool:
-    """Whether an edited file was written from the correction that stands, or is where that came from."""
-    if not (standing and standing.label):
-        return standing is None or not standing.marks.corrected
-    return edit.base == standing.base or edit.stem == standing.label.record.get("result")
-
-
-def identified(about: About, patients: Patients) -> About:
-    key = about.patient or (
-        patients.find(about.facts) or claim_key(about.facts) if about.facts.names_a_patient else None
-    )
-    return replace(about, facts=patients.completed(key, about.facts), patient=key)
-
-
-def _strength(claim: Facts) -> Source:
-    return max(claim.sources[name] for name in claim.known("name", "id"))
-
 
 def _last_change(stem: Path) -> float:
     return max((path.stat().st_mtime for path in open_ledger(stem).files()), default=0)
-
-
-def _notes_on_facts(about: About, given: Sequence[Facts], image: Any) -> list[str]:
-    used = about.facts.description
-    notes = [f"Two patients claim {image}: {used}, who is used, and {each.description}." for each in about.rivals]
-    options = merge(*given)
-    for name in options.known():
-        overruled = options.sources[name] is Source.OPTION and getattr(options, name) != getattr(about.facts, name)
-        if overruled and about.facts.sources.get(name, Source.PERSON) is Source.PERSON:
-            notes.append(f"For {image}, the {name.replace('_', ' ')} is the one that was stated on the review page.")
-    return notes

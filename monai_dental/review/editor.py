@@ -23,9 +23,10 @@ from monai_dental.label.errors import ConflictError, NotFoundError
 from monai_dental.output.presenting import Presentation
 from monai_dental.output.saving import save
 from monai_dental.output.summary import summary_rows, write_summary
+from monai_dental.records.claims import TWO_PATIENTS
 from monai_dental.records.corrections import Correction
+from monai_dental.records.current import Current
 from monai_dental.records.labels import DISPUTED
-from monai_dental.records.records import TWO_PATIENTS, Current
 from monai_dental.review.listing import Listing
 
 #: Matplotlib's settings are the whole process's.

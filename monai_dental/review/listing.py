@@ -11,9 +11,9 @@ from monai_dental.anatomy.teeth import PhotoView
 from monai_dental.label.app import DentalApp
 from monai_dental.label.learning.scores import Score
 from monai_dental.label.studies import Entry
+from monai_dental.records.claims import About, identified
 from monai_dental.records.labels import FINAL
 from monai_dental.records.patients import Patients
-from monai_dental.records.records import About, identified
 
 #: How many of an image's copies are named.
 _MOST_COPIES = 3

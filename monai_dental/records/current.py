@@ -1,0 +1,87 @@
+"""Which correction stands for an image, and the result that follows from it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from monai_dental.analysis.analysing import analysed
+from monai_dental.analysis.corrected import same_marks
+from monai_dental.anatomy.facts import Facts
+from monai_dental.anatomy.images import ImageInfo
+from monai_dental.anatomy.notices import Notice, forced_warning
+from monai_dental.anatomy.results import Result
+from monai_dental.records.corrections import Correction, Propose
+from monai_dental.records.identity import Header
+from monai_dental.records.landmark_files import written_stem
+from monai_dental.records.unrecorded import open_ledger
+
+
+@dataclass(frozen=True)
+class Current:
+    """What stands for an image.
+
+    Attributes:
+        correction: a person's marks, which outrank the model's.
+        warnings: for the result.
+        notes: for whoever runs the command. Unlike warnings, they name files and people.
+        disputed: the edited files that disagree with the correction, and are not yet among the image's versions.
+    """
+
+    header: Header
+    facts: Facts
+    correction: Correction | None
+    warnings: tuple[Notice, ...] = ()
+    notes: tuple[str, ...] = ()
+    disputed: tuple[Correction, ...] = ()
+
+    def marks(self, propose: Propose) -> Result:
+        """The correction, on the file that now holds its image, or else the model's result."""
+        if not self.correction:
+            return propose()
+        marks = self.correction.marks
+        warnings = (*forced_warning(marks.refusal), *self.header.warnings)
+        return replace(marks, image=_calibrated_like(self.header.info, marks.image), warnings=warnings)
+
+    def result(self, propose: Propose, norms: Path | None = None) -> Result:
+        return self.finished(self.marks(propose), norms)
+
+    def finished(self, marks: Result, norms: Path | None = None) -> Result:
+        return analysed(replace(marks, warnings=(*self.warnings, *marks.warnings)), self.facts, norms)
+
+
+def _calibrated_like(image: ImageInfo, earlier: ImageInfo) -> ImageInfo:
+    if not earlier.spacing_mm or (image.spacing_mm and earlier.spacing_source not in ("user", "ruler")):
+        return image
+    scale = {key: getattr(earlier, key) for key in ("spacing_mm", "spacing_source", "pixel_aspect", "life_size")}
+    return replace(image, **scale)
+
+
+def weigh(
+    saved: Correction | None, versions: Sequence[Correction], edits: Sequence[Correction]
+) -> tuple[Correction | None, list[Correction], list[str]]:
+    """The correction that stands, the new ones that dispute it, and a line on each edited file that is not used.
+
+    An edited file stands if it was made from the ``saved`` label, or there is none. Else the label does.
+    """
+    standing, disputed, notes = saved, [], []
+    for edit in edits:
+        edited = [path for path in edit.files if not open_ledger(written_stem(path)).is_unedited(path)]
+        if standing and same_marks(edit.marks, standing.marks):
+            standing = replace(standing, files=(*standing.files, *edited), base=edit.base if edited else standing.base)
+            continue
+        is_new = not any(same_marks(edit.marks, each.marks) for each in versions)
+        if is_new and builds_on(edit, standing):
+            standing = edit
+        elif edited and (edit.marks.corrected or not standing):
+            disputed += [edit] * is_new
+            used = standing and (standing.label.folder if standing.label else standing.files[0])
+            why = f"disagrees with the one in {used}, which is used" if used else "was withdrawn, and is not used"
+            notes += [f"The correction in {path} {why}." for path in edited]
+    return standing, disputed, notes
+
+
+def builds_on(edit: Correction, standing: Correction | None) -> bool:
+    """Whether an edited file was written from the correction that stands, or is where that came from."""
+    if not (standing and standing.label):
+        return standing is None or not standing.marks.corrected
+    return edit.base == standing.base or edit.stem == standing.label.record.get("result")
