@@ -406,7 +406,7 @@ def test_a_finger_moves_a_point_on_a_tablet(width, height, browser, server, tmp_
             page.locator(".card, .marks [data-id]").first.wait_for()
             page.screenshot(path=tmp_path / f"{name}.png")
             assert page.evaluate("document.documentElement.scrollWidth") == width
-        for each in (page.get_by_role("button", name="Save"), page.locator("#summary")):
+        for each in (page.get_by_role("button", name="Save", exact=True), page.locator("#summary")):
             expect(each).to_be_in_viewport()
         gonion, screen = place(page, "Go"), page.context.new_cdp_session(page)
 
