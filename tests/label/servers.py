@@ -128,7 +128,8 @@ class Review(Process):
 
     def labels(self, task, image):
         """An image's submissions, oldest first."""
-        (path,) = (each for each in self.studies.glob(f"{image}*") if each.with_suffix("") == self.studies / image)
+        named = (each for each in self.studies.glob(f"{image}*") if each.with_suffix("") == self.studies / image)
+        (path,) = (each for each in named if each.suffix != ".json")
         return Records.around([self.studies]).labels.history(Header.of(read_image(path)).identity, task)
 
 
