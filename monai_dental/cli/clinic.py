@@ -54,12 +54,17 @@ class Models:
 
     def load(self, task: TaskName, near: Path) -> Any:
         """For the images in or at a path that was given."""
+        from monai_dental.bundle.trust import check_code
+
         given, default = (self._arguments.bundle, self._default) if task is self._named else (None, None)
         workspaces = self._records.workspaces if self._arguments.workspace else workspaces_above(near)
         version = 0 if given or not workspaces else workspaces[0].model_choice(task, self._records.damage).version
         bundle = workspaces[0].model(task, version) if version else given or default
         with self._lock:
             if (task, bundle) not in self._loaded:
+                if version:
+                    with options.as_usage():
+                        check_code(bundle)
                 self._loaded[task, bundle] = options.load_model(
                     task, Namespace(**vars(self._arguments) | {"bundle": bundle})
                 )

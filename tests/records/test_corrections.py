@@ -191,6 +191,30 @@ def test_the_commands_use_the_version_that_the_workspace_serves(ceph_run, clinic
 
 
 @pytest.mark.parametrize(
+    ("name", "config"),
+    [
+        ("inference", {"imports": ["$import os"]}),
+        ("inference", {"network": {"_target_": "builtins.print"}}),
+        ("inference", {"network": "%other.json::network"}),
+        ("fast", {"inferer#_target_": "builtins.print"}),
+    ],
+)
+def test_a_version_with_code_of_its_own_runs_only_if_it_is_named(name, config, clinic, command):
+    version = clinic / "monai-dental/ceph/models/v1"
+    write_image(clinic / "a.png", 0)
+    with reviewing(clinic) as page:
+        write_json({"version": 1}, version / "report.json")
+        page.ask("POST", "/versions/1")
+    write_json(config, version / "configs" / f"{name}.json")
+    arguments = ("ceph", clinic, "-o", clinic / "results", "--formats", "json")
+    status, _, error = command(*arguments)
+    assert (status, "code of its own" in error, "--bundle" in error) == (2, True, True)
+    assert command(*arguments, "--bundle", version)[0] == 0
+    with reviewing(clinic) as page:
+        assert page.ask("GET", "/versions")["serving"] == 0
+
+
+@pytest.mark.parametrize(
     ("folder", "image", "expected"), [(0o755, 0o644, 0o700), (0o775, 0o600, 0o700), (0o775, 0o664, 0o770)]
 )
 def test_the_workspace_is_no_more_open_than_the_images(folder, image, expected, clinic):

@@ -10,6 +10,7 @@ from monai_dental.anatomy.results import Result
 from monai_dental.anatomy.task_names import TaskName
 from monai_dental.bundle.locate import find_bundle
 from monai_dental.bundle.models import CephModel, TeethModel, load_model
+from monai_dental.bundle.trust import check_code
 from monai_dental.errors import InputError
 from monai_dental.io.files import file_digest, short_hash
 from monai_dental.io.typed_json import read_json
@@ -89,6 +90,8 @@ class ServedModel:
 
     def _load(self, number: int) -> Version:
         options = self._options
+        if number:
+            check_code(self.folder(number), [self._given])
         defaults = {"spacing": options.spacing} if self._task is TaskName.CEPH else {"mirrored": options.mirrored}
         model = load_model(self._task, self.folder(number) if number else self._given, options.device)
         return Version(number, model, short_hash(file_digest(model.root / "models" / "model.pt"), defaults), defaults)
