@@ -44,7 +44,7 @@ function patientPanel(session) {
     const own = images.find(row => row.task === session.place.task && row.image === session.place.image);
     if (!own) throw new Error('this image is no longer in the list');
     const together = !own.patient && own.file.includes('/');
-    await enterPatient(together ? images.filter(row => groupOf(row) === groupOf(own)) : [own], patients);
+    await enterPatient(together ? images.filter(row => groupOf(row) === groupOf(own)) : [own], { images, patients });
     session.tellAbout(await ask('GET', route(session.place, 'about')));
   }
 

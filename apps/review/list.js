@@ -132,7 +132,7 @@ export async function showList(page) {
 
   /** @param {Row[]} rows */
   async function enter(rows) {
-    if (await enterPatient(rows, list.patients)) selected.clear();
+    if (await enterPatient(rows, list)) selected.clear();
     await update();
   }
 

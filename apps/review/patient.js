@@ -4,9 +4,10 @@ import { box, choose, counted, element, field, paragraph, select, sentence, span
 
 /** @typedef {{name?: string, id?: string, birth_date?: string, sex?: string}} Patient */
 /** @typedef {import('./list.js').Row} Row */
+/** @typedef {{images: Row[], patients: Record<string, Patient>}} List */
 
 export const fold = (/** @type {string} */ text) => text.normalize('NFKD').replace(/\p{M}/gu, '').toLowerCase();
-const words = (/** @type {string} */ name) => fold(name).split(/[\s,.]+/).filter(Boolean).sort().join();
+const words = (/** @type {string} */ name) => fold(name).split(/[\s,._]+/).filter(Boolean).sort();
 export const folderOf = (/** @type {Row} */ { file }) => file.slice(0, Math.max(0, file.lastIndexOf('/')));
 
 /** What tells a patient from a namesake. @param {Patient} patient */
@@ -22,11 +23,22 @@ export const visitOf = row => row.date ?? `/${folderOf(row)}`;
 const day = max => element('input', { type: 'date', min: '1900-01-01', max });
 const today = () => new Date(Date.now() - 60_000 * new Date().getTimezoneOffset()).toISOString().slice(0, 10);
 
+/** The images of the one patient after whom the folder of these is named, if they lie in it too. @param {Row[]} rows @param {List} list */
+function neighbours(rows, { images, patients }) {
+  const top = (/** @type {Row} */ row) => folderOf(row).split('/')[0];
+  if (rows.some(row => row.patient || top(row) !== top(rows[0]))) return [];
+  const others = images.filter(row => row.patient && top(row) === top(rows[0]));
+  const { name, id } = patients[others[0]?.patient ?? ''] ?? {};
+  const named = words(top(rows[0])).some(word => words(`${name ?? ''} ${id ?? ''}`).includes(word) && !/^\d{1,4}$/.test(word));
+  return named && others.every(row => row.patient === others[0].patient) ? others : [];
+}
+
 /**
  * Ask whose some images are, and when each visit was. Gives whether that was stored.
- * @param {Row[]} rows @param {Record<string, Patient>} patients all in the list, by key
+ * @param {Row[]} rows @param {List} list
  */
-export async function enterPatient(rows, patients) {
+export async function enterPatient(rows, list) {
+  const [{ patients }, beside] = [list, neighbours(rows, list)];
   const owners = [...new Set(rows.flatMap(row => row.patient ?? []))];
   const listed = Object.entries(patients).map(([key, each]) => [key, described(each)]);
   const choices = [['', 'A new patient'], ...listed.sort((a, b) => a[1].localeCompare(b[1]))];
@@ -42,7 +54,8 @@ export async function enterPatient(rows, patients) {
   );
   const visits = [...Map.groupBy(rows, visitOf).values()].map(each => ({ rows: each, date: day('2199-12-31') }));
   const dates = visits.map(({ rows: [first, ...others], date }) => {
-    date.value = first.date ?? '';
+    const near = new Set(beside.filter(row => folderOf(row) === folderOf(first)).map(row => row.date));
+    date.value = first.date ?? (near.size === 1 ? [...near][0] : null) ?? '';
     return field(`Date of ${folderOf(first) || 'the visit'} (${counted(1 + others.length, 'image')})`, date);
   });
   const [fault, moved] = [box('banner fault'), span('doubtful')];
@@ -62,10 +75,10 @@ export async function enterPatient(rows, patients) {
     shared.hidden = !patients[who.value];
     check();
   }
-  who.value = owners.length === 1 && rows.every(row => row.patient) ? owners[0] : '';
+  who.value = owners.length === 1 && rows.every(row => row.patient) ? owners[0] : (beside[0]?.patient ?? '');
   [who.onchange, fields.oninput] = [show, check];
   show();
-  if (!owners.length && new Set(rows.map(groupOf)).size === 1) {
+  if (!who.value && !owners.length && new Set(rows.map(groupOf)).size === 1) {
     // A folder is often named after its patient. Typing replaces the guess.
     const guess = groupOf(rows[0]).slice(1).replaceAll('_', ' ');
     inputs.name.value = /\d/.test(guess) ? '' : guess;
@@ -102,7 +115,7 @@ async function namesake(entered, patients) {
   const agrees = (/** @type {Record<string, string | undefined>} */ known) =>
     ['id', 'birth_date', 'sex'].every(key => !known[key] || !entered[key] || known[key] === entered[key]);
   for (const [key, known] of Object.entries(patients)) {
-    if (!entered.name || words(known.name ?? '') !== words(entered.name) || !agrees(known)) continue;
+    if (!entered.name || words(known.name ?? '').join() !== words(entered.name).join() || !agrees(known)) continue;
     const choices = ['The same person', 'Another person'];
     const choice = await choose('Is this the same person?', [paragraph('The list has ', span('', described(known)), '.')], choices, 'Back');
     if (choice !== choices[1]) return choice ? key : undefined;

@@ -55,7 +55,7 @@ def run_model(arguments: Namespace, task: TaskName) -> int:
     """``run_batch`` on images: each as a person corrected it, or else through the task's model."""
     inputs, norms = gather_inputs(arguments.inputs, arguments.output), getattr(arguments, "norms", None)
     listed, unmatched = manifest_facts(arguments.manifest, inputs)
-    records = open_records(arguments, arguments.inputs)
+    records = open_records(arguments, arguments.inputs, arguments.output)
     models = Models(arguments, records, task)
     loaded = {given: models.load(task, given) for given in arguments.inputs}
 

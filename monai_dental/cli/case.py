@@ -101,7 +101,7 @@ def _gather(arguments: Namespace) -> tuple[dict[Path, tuple["Current", "Result"]
     if not 0 < len(paths) <= MOST_IMAGES:
         raise options.UsageError(f"a case has 1 to {MOST_IMAGES} images of one patient, and {folder} has {len(paths)}")
     listed, unmatched = manifest_facts(arguments.manifest, paths)
-    records = open_records(arguments, [folder])
+    records = open_records(arguments, [folder], arguments.output)
     models, found, failed = Models(arguments, records, TaskName.CEPH, options.TRACING), {}, []
     for path in paths:
         try:

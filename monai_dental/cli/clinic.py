@@ -33,11 +33,11 @@ def manifest_facts(manifest: Path | None, files: Collection[Path]) -> tuple[dict
     return {file: found.get(file, Facts()) for file in files}, bool(unmatched)
 
 
-def open_records(arguments: Namespace, paths: Sequence[Path]) -> Records:
+def open_records(arguments: Namespace, paths: Sequence[Path], output: Path | None = None) -> Records:
     if (given := arguments.workspace) and not given.is_dir():
         raise options.UsageError("no such workspace", given)
     with options.as_usage():
-        return Records.around(paths, given and Workspace.at(given))
+        return Records.around(paths, given and Workspace.at(given), output=output)
 
 
 class Models:

@@ -91,7 +91,9 @@ def _film(path: Path, given: list["Facts"], arguments: Namespace, models: Any) -
         def find(facts: "Facts") -> "CephResult":
             return models.load(TaskName.CEPH, path).find(picture, facts, arguments.force)
 
-        current = open_records(arguments, [path]).current(Header.of(picture), TaskName.CEPH, given, find, path)
+        current = open_records(arguments, [path], arguments.output).current(
+            Header.of(picture), TaskName.CEPH, given, find, path
+        )
         return current.result(partial(find, current.facts)), current.notes
     if isinstance(stored_result(path), TeethResult):
         raise InputError("it is the result for a photo, not for a film", path)

@@ -23,11 +23,13 @@ class Origin:
         recipe: a hash of all that went into it, by which ``--skip-done`` knows that it would come out the same.
         base: the time of the saved label that it was written from, if any.
         anonymous: whether it names nobody.
+        edits: the digests of the edited files that it was written from.
     """
 
     recipe: str | None = None
     base: str | None = None
     anonymous: bool = False
+    edits: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from monai_dental.anatomy.facts import Facts, Source
 from monai_dental.anatomy.patients import Sex, name_key
 from monai_dental.anatomy.teeth import Dentition, Jaw, PhotoView
 from monai_dental.errors import InputError
-from monai_dental.io.dates import Dates
+from monai_dental.io.dates import Dates, folder_date
 from monai_dental.io.files import reading
 from monai_dental.io.images.files import image_stem
 from monai_dental.io.tables import Row, read_table
@@ -124,9 +124,9 @@ class _Index:
         Many patients have a ``before/ceph.jpg``. So the paths must agree from the folder that is named after the row's
         patient or, if none is, in all of the file's path from the manifest's ``folder``.
         """
-        parts, words = _parts(place), set(name_key(f"{facts.name or ''} {facts.id or ''}").split())
-        if own := [start for start, part in enumerate(parts[:-1]) if words & set(name_key(part).split())]:
-            return self._ends.get(parts[own[-1] :], [])
+        parts = _parts(place)
+        if own := [start for start, part in enumerate(parts[:-1]) if _is_named_after(part, facts)]:
+            return self._ends.get(parts[own[0] :], [])
         above = _parts(os.path.abspath(folder))  # noqa: PTH100
         ends = (parts[start:] for start in range(len(parts) - 1))
         fitting = (self._ends.get((*above, *end)) or self._beside(above, end) for end in ends)
@@ -135,6 +135,13 @@ class _Index:
     def _beside(self, folder: tuple[str, ...], end: tuple[str, ...]) -> list[Path]:
         """A file in the manifest's own folder, if that folder's name agrees too."""
         return self._ends.get((*folder[:-1], *end), []) if end[:1] == folder[-1:] else []
+
+
+def _is_named_after(folder: str, patient: Facts) -> bool:
+    """By a word of the name, or the whole ID. A date or a short number names a visit, which many patients have."""
+    words, name, id_ = (set(name_key(text or "").split()) for text in (folder, patient.name, patient.id))
+    by_name = any(len(word) > 1 and word.isalpha() for word in words & name)
+    return (by_name or (len(patient.id or "") > 2 and id_ <= words)) and not folder_date(f"{folder}/").date
 
 
 def read_manifest(path: Path) -> Manifest:

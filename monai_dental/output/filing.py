@@ -12,7 +12,7 @@ from monai_dental.anatomy.facts import Facts
 from monai_dental.anatomy.images import Image, ImageInfo
 from monai_dental.anatomy.results import Result, TeethResult
 from monai_dental.anatomy.task_names import TaskName
-from monai_dental.io.files import short_hash
+from monai_dental.io.files import file_digest, short_hash
 from monai_dental.io.formats import FORMATS
 from monai_dental.io.images.files import image_stem
 from monai_dental.io.landmarks.annotations import annotation_stem
@@ -50,7 +50,8 @@ class Draft:
 
     def origin(self, presentation: Presentation) -> Origin:
         recipe = short_hash(self.recipe, presentation, __version__)
-        return Origin(recipe, self.correction.base if self.correction else None, presentation.anonymous)
+        base, files = (self.correction.base, self.correction.files) if self.correction else (None, ())
+        return Origin(recipe, base, presentation.anonymous, tuple(map(file_digest, files)))
 
 
 @dataclass

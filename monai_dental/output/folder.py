@@ -51,10 +51,10 @@ def check_anonymous(folder: Path, images: Sequence[ImageInfo], stems: Collection
         found = stored_under(ledger)
         if ledger.stem in stems or (found and hashes & {found.image.sha256, found.image.fingerprint}):
             ledgers.append(ledger)
-    summary = Ledger(folder / "summary")
-    for ledger in (summary, *(report_ledger(folder / name) for name in ("case", "compare"))):
-        if "images" not in ledger.subject or hashes.intersection(ledger.subject["images"]):
-            ledgers.append(ledger)
+    for place in {folder, *(each.parent for each in folder.rglob(FOLDER))}:
+        for ledger in (Ledger(place / "summary"), *(report_ledger(place / name) for name in ("case", "compare"))):
+            about = ledger.subject.get("images", hashes if place == folder else ())  # Version 0.2.0 did not note them.
+            ledgers += [ledger] * bool(hashes.intersection(about))
     if named := sorted({str(path) for ledger in ledgers for path in _named(ledger)}):
         listed = ", ".join(named[:5]) + f" and {len(named) - 5} more" * (len(named) > 5)
         raise InputError(

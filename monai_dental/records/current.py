@@ -10,6 +10,7 @@ from monai_dental.anatomy.facts import Facts
 from monai_dental.anatomy.images import ImageInfo
 from monai_dental.anatomy.notices import Notice, forced_warning
 from monai_dental.anatomy.results import Result
+from monai_dental.io.files import file_digest
 from monai_dental.records.corrections import Correction, Propose
 from monai_dental.records.identity import Header
 from monai_dental.records.landmark_files import written_stem
@@ -64,8 +65,7 @@ def weigh(
     An edited file stands if it was made from the ``saved`` label, or there is none. Else the label does.
     """
     standing, disputed, notes = saved, [], []
-    for edit in edits:
-        edited = [path for path in edit.files if not open_ledger(written_stem(path)).is_unedited(path)]
+    for edit, edited in _outstanding(edits):
         if standing and same_marks(edit.marks, standing.marks):
             standing = replace(standing, files=(*standing.files, *edited), base=edit.base if edited else standing.base)
             continue
@@ -78,6 +78,19 @@ def weigh(
             why = f"disagrees with the one in {used}, which is used" if used else "was withdrawn, and is not used"
             notes += [f"The correction in {path} {why}." for path in edited]
     return standing, disputed, notes
+
+
+def _outstanding(edits: Sequence[Correction]) -> list[tuple[Correction, list[Path]]]:
+    """Each with its edited files, and our unedited copies last. One whose copy was edited further is left out."""
+    ledgers = {path: open_ledger(written_stem(path)) for each in edits for path in each.files}
+    edited = [path for path, ledger in ledgers.items() if not ledger.is_unedited(path)]
+    built_on = {each for path in edited for each in ledgers[path].origin(path).edits if each != file_digest(path)}
+    found = [
+        (each, [path for path in each.files if path in edited])
+        for each in edits
+        if not (built_on and built_on.issuperset(map(file_digest, each.files)))
+    ]
+    return sorted(found, key=lambda each: not each[1])
 
 
 def builds_on(edit: Correction, standing: Correction | None) -> bool:

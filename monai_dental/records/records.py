@@ -47,13 +47,23 @@ class Records:
         self.refresh()
 
     @classmethod
-    def around(cls, paths: Sequence[Path], only: Workspace | None = None, also: Workspace | None = None) -> "Records":
-        """Of the workspaces in, above and below some folders or files, or ``only`` of one."""
+    def around(
+        cls,
+        paths: Sequence[Path],
+        only: Workspace | None = None,
+        also: Workspace | None = None,
+        output: Path | None = None,
+    ) -> "Records":
+        """Of the workspaces in, above and below some folders or files, or ``only`` of one.
+
+        Edited results count in those folders, and in the ``output`` folder.
+        """
         folders = [path for path in paths if os.path.isdir(path)]  # noqa: PTH112
+        with_results = [*folders, *filter(None, [output])]
         if only:
-            return cls([only], folders)
+            return cls([only], with_results)
         above = [*filter(None, [also]), *(each for path in paths for each in workspaces_above(path))]
-        return cls([*above, *(each for folder in folders for each in workspaces_below(folder))], folders)
+        return cls([*above, *(each for folder in folders for each in workspaces_below(folder))], with_results)
 
     def refresh(self) -> None:
         """Take in what other programs have added."""

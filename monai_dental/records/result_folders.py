@@ -74,8 +74,8 @@ class ResultFolders:
         self._corrected: dict[str, list[StoredResult]] = {}
 
     def refresh(self) -> None:
-        seen = {}
-        for stem in (stem for folder in self._folders for stem in result_stems(folder)):
+        seen, stems = {}, (each for folder in self._folders for each in result_stems(folder))
+        for stem in {each.absolute(): each for each in stems}.values():
             with self._damage.noted(stem):
                 version, last = files_version(stem), self._seen.get(stem)
                 seen[stem] = last if last and last[0] == version else (version, self._if_corrected(stem, version))

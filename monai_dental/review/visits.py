@@ -59,7 +59,7 @@ def enter(entering: Entering, listing: Listing, storage: Storage) -> None:
         patients[key] = patient
     # A patient whom only files name keeps those images, whatever the name becomes.
     dates = {place: each.about.facts.date for place, each in listed.items() if key and each.about.patient == key}
-    dates |= {(each.file, each.version): each.date or None for each in entering.images}
+    dates |= {(each.file, each.version): (key and each.date) or None for each in entering.images}
     for date in {None, *dates.values()}:
         replace(patient, date=date).check()
     stated = (_stated(listed[place], key, date) for place, date in dates.items())

@@ -115,9 +115,11 @@ def test_a_row_for_another_patients_namesake_is_not_taken(manifest, tmp_path):
     assert manifest("file,sex\nceph.jpg,f").match([Path(tmp_path, "bo", "ceph.jpg")]) == ({}, [])
 
 
-@pytest.mark.parametrize("patient", ["", "Ana Silva"])
-@pytest.mark.parametrize("rest", ["before/ceph.jpg", "2025/films/ceph.jpg", "ceph.jpg"])
+@pytest.mark.parametrize("patient", [",", "Ana Silva,", "Ana Silva,2025-017", ",2025-03", ",1", "Ana May,"])
+@pytest.mark.parametrize(
+    "rest", ["before/ceph.jpg", "2025/films/ceph.jpg", "ceph.jpg", "2025-03-14/ceph.jpg", "1/ceph.jpg", "may/ceph.jpg"]
+)
 def test_a_full_path_from_before_a_move_finds_no_other_patients_image(patient, rest, manifest, tmp_path):
     ana, bob = (tmp_path / name / rest for name in ("ana", "bob"))
-    rows = manifest(f"file,patient,sex\nD:/patients/ana/{rest},{patient},f".replace("/", "\\"))
+    rows = manifest(f"file,patient,patient_id,sex\nD:/patients/ana/{rest},{patient},f".replace("/", "\\"))
     assert (list(rows.match([ana, bob])[0]), rows.match([bob])[0], len(rows.match([bob])[1])) == ([ana], {}, 1)

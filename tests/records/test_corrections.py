@@ -41,6 +41,21 @@ def ceph_run(clinic, command):
     return run
 
 
+def test_a_correction_in_the_output_folder_follows_each_renaming_of_its_image(clinic, command, tmp_path):
+    image, output = write_image(clinic / "a.png", 0), tmp_path / "results"
+
+    def run():
+        assert command("ceph", clinic, "-o", output, "--formats", "json,mrk")[0] == 0
+        content = json.loads((output / f"{image.stem}.json").read_text())
+        return x_of(content), "two-corrections" in {each["code"] for each in content["notices"]}
+
+    run()
+    for x, name in ((101, "b"), (102, "c"), (103, "a")):
+        edit(output / f"{image.stem}.mrk.json", x)
+        image = image.rename(clinic / f"{name}.png")
+        assert [run(), run()] == [(x, False)] * 2
+
+
 def test_a_file_that_was_written_from_the_label_builds_on_it(ceph_run, clinic):
     with reviewing(clinic) as page:
         page.move("a.png", 101)

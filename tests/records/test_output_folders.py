@@ -40,21 +40,17 @@ def test_an_anonymous_run_leaves_no_name_from_an_earlier_one(run, named, clinic,
         assert (status, naming(named)) == (0, set()), errors
 
 
-@pytest.mark.parametrize("kept", ["edited", "elsewhere", "case"])
+@pytest.mark.parametrize("kept", ["edited", "elsewhere", "case", "old/case"])
 def test_or_it_says_which_files_it_had_to_keep(kept, named, clinic, command, json_only):
     if kept == "edited":
         (named / "Yamada.mrk.json").write_text((named / "Yamada.mrk.json").read_text() + " ")
+    elif kept == "elsewhere":
+        command("ceph", clinic, "-o", named / "old", "--formats", "json")
     else:
-        command(
-            *(
-                ("case", clinic, "-o", named)
-                if kept == "case"
-                else ("ceph", clinic, "-o", named / "old", "--formats", "json")
-            )
-        )
+        command("case", clinic, "-o", (named / kept).parent)
     status, _, errors = command("ceph", clinic, "-o", named, "--anonymous", "--formats", "json")
     assert (status, "the folder is not anonymous" in errors) == (1, True)
-    assert {"edited": "Yamada.mrk.json", "elsewhere": "old/Yamada.json", "case": "case.pdf"}[kept] in errors
+    assert {"edited": "Yamada.mrk.json", "elsewhere": "old/Yamada.json"}.get(kept, f"{kept}.pdf") in errors
 
 
 def test_an_anonymous_case_names_no_corrected_file(clinic, command, json_only, tmp_path):

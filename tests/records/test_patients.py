@@ -156,3 +156,11 @@ def test_a_dropped_folder_keeps_its_subfolders_and_stays_inside(page, clinic, tm
     added = [drop(*each)["added"] for each in (("/Bo/1", 7), ("Bo/1", 7), ("Bo/1", 8), ("../monai-dental", 9))]
     assert added == [True, False, True, True]
     assert page.rows().keys() - before == {"Bo/1/x.png", "Bo/1/x (2).png", "_/monai-dental_/x.png"}
+
+
+def test_undoing_a_visit_takes_its_date_away_too(clinic):
+    write_image(clinic / "a.png", 0)
+    with reviewing(clinic) as page:
+        page.enter({"a.png": "2026-01-02"}, name="Ana")
+        page.enter({"a.png": "2026-01-02"})
+        assert [page.rows()["a.png"][key] for key in ("whose", "date")] == [None, None]

@@ -87,6 +87,15 @@ def test_a_patient_and_the_corrections_follow_a_renamed_and_moved_folder(film, a
             press(page, "Save patient")
             expect(page.locator(".visit h3")).to_have_text(["2025-03-01", "2026-09-15"])
 
+            late = clinic / "Silva, Ana" / "after" / "late.png"
+            PIL.Image.open(late.with_name("upper.jpg")).rotate(3).save(late)
+            page.reload()
+            press(page, "Enter patient")
+            expect(page.get_by_label("Date of")).to_have_value("2026-09-15")
+            press(page, "Save patient")
+            expect(page.locator(".patient h2")).to_have_text(["Ana Silva"])
+            late.unlink()
+
     ana, out = clinic / "Silva, Ana", tmp_path / "out"
     assert command("ceph", ana / "before" / "film.jpg", "-o", out, "--formats", "json")[0] == 0
     assert command("teeth", ana / "after" / "upper.jpg", "-o", out, "--formats", "json")[0] == 0
