@@ -1,5 +1,5 @@
 // The work on one image: its edits, undo and redo, and saving. An edit is never changed, only replaced.
-import { ask, keep, route, send, ServerError } from './server.js';
+import { address, ask, keep, route, send, ServerError } from './server.js';
 import { choose, element, paragraph, tell } from './ui.js';
 
 /** @typedef {Record<string, any>} Edit The fields of the server's class of that name. */
@@ -83,6 +83,7 @@ export class Session extends EventTarget {
       const answer = await ask('PUT', route(this.place, 'label', { revision }), edit);
       [this.revision, this.savedAt, this.kept] = [answer.revision, answer.saved, edit];
       this.place.image = answer.image; // It may have been renamed meanwhile.
+      history.replaceState(null, '', address(this.place));
       tell('');
       this.show(this.edit);
       return true;

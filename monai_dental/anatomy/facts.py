@@ -1,11 +1,12 @@
 """What is known of an image besides its marks: whose it is, its scale, and how it was taken."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from datetime import date as Date
 from enum import IntEnum
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import FailFast
 
 from monai_dental.anatomy.images import ImageInfo, Spacing
 from monai_dental.anatomy.patients import Patient, Sex
@@ -56,7 +57,7 @@ class Facts:
     mirrored: bool | None = None
     view: PhotoView | None = None
     dentition: Dentition | None = None
-    sources: Mapping[str, Source] = field(default_factory=dict, compare=False, repr=False)
+    sources: Annotated[dict[str, Source], FailFast()] = field(default_factory=dict, compare=False, repr=False)
 
     @classmethod
     def of(cls, patient: Patient | None, sex: Sex | None = None) -> "Facts":

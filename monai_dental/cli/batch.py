@@ -56,7 +56,7 @@ def run_model(arguments: Namespace, task: TaskName) -> int:
     inputs, norms = gather_inputs(arguments.inputs, arguments.output), getattr(arguments, "norms", None)
     listed, unmatched = manifest_facts(arguments.manifest, inputs)
     records = open_records(arguments, arguments.inputs, arguments.output)
-    models = Models(arguments, records, task)
+    records.listed, models = listed.values(), Models(arguments, records, task)
     loaded = {given: models.load(task, given) for given in arguments.inputs}
 
     def draft(path: Path, stem: Path) -> Draft:

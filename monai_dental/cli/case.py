@@ -52,7 +52,7 @@ def run(arguments: Namespace) -> int:
         analyses = analysis_names(arguments.analysis, load_norms(arguments.norms))
     found, failed, unmatched = _gather(arguments)
     with options.as_usage():
-        patient = one_patient({path: current.facts for path, (current, _) in found.items()})
+        patient = one_patient({path: current for path, (current, _) in found.items()})
     results, notes = [], [note for current, _ in found.values() for note in current.notes]
     for path, (current, marks) in found.items():
         shared = replace(current, facts=replace(current.facts, **patient.known()))
@@ -65,6 +65,10 @@ def run(arguments: Namespace) -> int:
             each.replace("this image", "an image") for current, _ in found.values() for each in current.warnings
         )
     )
+    if any(current.entered for current, _ in found.values()) and not all(
+        current.facts.names_a_patient for current, _ in found.values()
+    ):
+        doubts.append("Some of these images are in no visit of this patient. Check that they are the same person's.")
     if failed:
         names = "" if arguments.anonymous else f": {', '.join(path.name for path in failed)}"
         doubts.insert(0, f"Left out are {len(failed)} of the folder's images{names}.")

@@ -57,7 +57,8 @@ class Models:
         from monai_dental.bundle.trust import check_code
 
         given, default = (self._arguments.bundle, self._default) if task is self._named else (None, None)
-        workspaces = self._records.workspaces if self._arguments.workspace else workspaces_above(near)
+        around = self._records.workspaces if self._arguments.workspace else workspaces_above(near)
+        workspaces = [each for each in around if each.choice_file(task).exists()]
         version = 0 if given or not workspaces else workspaces[0].model_choice(task, self._records.damage).version
         bundle = workspaces[0].model(task, version) if version else given or default
         with self._lock:

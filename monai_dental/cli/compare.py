@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 from monai_dental.anatomy.task_names import TaskName
 from monai_dental.cli import options
+from monai_dental.errors import InputError
 
 if TYPE_CHECKING:
     from monai_dental.anatomy.facts import Facts
     from monai_dental.anatomy.results import CephResult
+    from monai_dental.records.current import Current
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -44,6 +46,7 @@ def run(arguments: Namespace) -> int:
     from monai_dental.output.folder import check_anonymous, writing_to
     from monai_dental.output.presenting import Presentation
     from monai_dental.output.saving import write_report
+    from monai_dental.records.patients import one_patient
     from monai_dental.reports.comparison import write_comparison
 
     spacings, rulers = arguments.spacing or [None], arguments.ruler or [None, None]
@@ -52,13 +55,18 @@ def run(arguments: Namespace) -> int:
     paths = [arguments.before, arguments.after]
     listed, unmatched = manifest_facts(arguments.manifest, paths)
     models = Models(arguments, open_records(arguments, []), TaskName.CEPH, options.TRACING)
-    films, notes = [], list[str]()
+    films, currents = [], {}
     for path, spacing, ruler in zip(paths, (spacings[0], spacings[-1]), rulers, strict=True):
         given = option_facts(Namespace(**vars(arguments) | {"spacing": spacing, "ruler": ruler}))
-        film, own = _film(path, [given, listed[path]], arguments, models)
+        film, currents[path] = _film(path, [given, listed[path]], arguments, models)
         films.append(film)
-        notes += own
-    comparison = compare(*(Presentation(arguments.anonymous)(each) for each in _of_one_patient(films, arguments.force)))  # type: ignore[arg-type]
+    try:
+        one_patient(currents)
+    except InputError as error:
+        if not arguments.force:
+            raise options.UsageError(f"{error}; `force` compares them all the same") from error
+    notes = [note for each in currents.values() for note in each.notes]
+    comparison = compare(*map(Presentation(arguments.anonymous), films))  # type: ignore[arg-type]
     images, write = [each.image for each in films], partial(write_comparison, comparison)
     with writing_to(arguments.output):
         notes += write_report(
@@ -72,12 +80,11 @@ def run(arguments: Namespace) -> int:
     return int(unmatched)
 
 
-def _film(path: Path, given: list["Facts"], arguments: Namespace, models: Any) -> tuple[Any, tuple[str, ...]]:
-    """The result for a film or a landmark file, as a person last corrected it, and lines for the user."""
+def _film(path: Path, given: list["Facts"], arguments: Namespace, models: Any) -> tuple[Any, "Current"]:
+    """The result for a film or a landmark file, as a person last corrected it, and its records."""
     from monai_dental.anatomy.facts import merge
     from monai_dental.anatomy.results import TeethResult
     from monai_dental.cli.clinic import open_records
-    from monai_dental.errors import InputError
     from monai_dental.io.images.files import read_image
     from monai_dental.io.landmarks.annotations import annotation_stem
     from monai_dental.io.result_json import is_result, stored_result
@@ -91,23 +98,12 @@ def _film(path: Path, given: list["Facts"], arguments: Namespace, models: Any) -
         def find(facts: "Facts") -> "CephResult":
             return models.load(TaskName.CEPH, path).find(picture, facts, arguments.force)
 
-        current = open_records(arguments, [path], arguments.output).current(
-            Header.of(picture), TaskName.CEPH, given, find, path
-        )
-        return current.result(partial(find, current.facts)), current.notes
+        records = open_records(arguments, [path], arguments.output)
+        current = records.current(Header.of(picture), TaskName.CEPH, given, find, path)
+        return current.result(partial(find, current.facts)), current
     if isinstance(stored_result(path), TeethResult):
         raise InputError("it is the result for a photo, not for a film", path)
     film = find_film(path) if is_result(path) else None
     marks = read_marks(files_of_result(path), read_image(film) if film else None, merge(*given).spacing)
     current = with_the_records(marks, path, given, open_records(arguments, [film] if film else []))
-    return replace(current.result(lambda: marks), picture=None), current.notes
-
-
-def _of_one_patient(films: list["CephResult"], force: bool) -> list["CephResult"]:
-    from monai_dental.anatomy.facts import Facts
-
-    first, second = (Facts.of(each.patient, each.sex) for each in films)
-    if first.is_another(second) and not force:
-        whose = f"{first.description} and {second.description}"
-        raise options.UsageError(f"the films are of two patients, {whose}; `force` compares them all the same")
-    return films
+    return replace(current.result(lambda: marks), picture=None), current

@@ -6,7 +6,7 @@ import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
-from datetime import datetime
+from datetime import date, datetime
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -80,13 +80,18 @@ def ruler(text: str) -> tuple[float, ...]:
 def day(text: str) -> str:
     """Only with the year first, since 03/04/2026 is two different days."""
     try:
-        return (
-            datetime.strptime(re.sub(r"[./]", "-", text.strip()), "%Y%m%d" if text.isdecimal() else "%Y-%m-%d")
-            .date()
-            .isoformat()
-        )
+        found = datetime.strptime(re.sub(r"[./]", "-", text.strip()), "%Y%m%d" if text.isdecimal() else "%Y-%m-%d")
     except ValueError:
-        raise ArgumentTypeError("give the year first, as in 2026-12-31") from None
+        found = None
+    if not found or found.year < 1900:
+        raise ArgumentTypeError("give a day that exists, with its whole year first, as in 2026-12-31")
+    return found.date().isoformat()
+
+
+def past_day(text: str) -> str:
+    if (found := day(text)) > date.today().isoformat():
+        raise ArgumentTypeError(f"{found} lies in the future")
+    return found
 
 
 def names(text: str) -> list[str]:
@@ -165,7 +170,7 @@ def add_workspace(parser: ArgumentParser) -> None:
 
 def add_patient(parser: ArgumentParser) -> None:
     parser.add_argument("--patient", metavar="NAME", help="for the report, in place of the DICOM file's")
-    parser.add_argument("--birth-date", type=day, metavar="YYYY-MM-DD")
+    parser.add_argument("--birth-date", type=past_day, metavar="YYYY-MM-DD")
     parser.add_argument("--anonymous", action="store_true", help="leave the patient and dates out of every file")
 
 

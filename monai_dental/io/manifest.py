@@ -6,6 +6,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -163,6 +164,8 @@ def _facts(row: Row, dates: Dates) -> Facts:
     )
     if born and taken and taken < born:
         raise InputError(f"{_where(row, 'date')}: {taken} is before the birth date, {born}")
+    if born and born > date.today().isoformat():
+        raise InputError(f"{_where(row, 'birth_date')}: {born} lies in the future")
     name, id_ = (" ".join(row.text(column).split()).strip("-") or None for column in ("patient", "patient_id"))
     words = {column: _word(row, column) for column in _WORDS}
     if words["jaw"] and words["view"] and words["view"] != words["jaw"]:

@@ -10,7 +10,7 @@ from threading import Lock
 from typing import Any
 
 from monai_dental.analysis.analysing import analysed
-from monai_dental.anatomy.facts import OF_A_PATIENT, Facts, Source, merge
+from monai_dental.anatomy.facts import OF_A_PATIENT, Facts, Source
 from monai_dental.anatomy.images import ImageInfo
 from monai_dental.anatomy.results import Result, TeethResult
 from monai_dental.errors import InputError
@@ -20,6 +20,7 @@ from monai_dental.io.teeth.masks import write_mask
 from monai_dental.label.errors import NotFoundError
 from monai_dental.label.learning.scores import Scores
 from monai_dental.label.studies import Entry, Studies
+from monai_dental.records.claims import merge_claims
 from monai_dental.records.corrections import Correction
 from monai_dental.records.current import Current
 from monai_dental.records.labels import DISPUTED, FINAL, MASK, RESULT, Label
@@ -110,7 +111,7 @@ class Labelling:
         marks = replace(current.marks(partial(self._scores.proposal, image_id)), warnings=())
         self.files.check(marks, self._landmarks())
         earlier = self.records.labels.history(image, self.task)
-        stated = merge(*(each.stated for each in earlier[-1:]), *self.studies.given(entry))
+        stated, _ = merge_claims([*(each.stated for each in earlier[-1:]), *self.studies.given(entry)], ())
         # Naming its patient later must not move an image between the training and the held-out labels.
         patients = [each.record["patient"] for each in earlier if "patient" in each.record]
         patient = (

@@ -133,6 +133,7 @@ def file_result(draft: Draft, formats: Collection[str], presentation: Presentati
         ledger = next((each for each in usable if _is_free(each, (".json", *suffixes.values()))), ledgers[-1])
         if ledger.stem != stem:
             filed.notes.append(f"Other files are named {stem}.*, so the results for {source} are {ledger.stem.name}.*")
+    filed.notes += _outdated(result, ledger, suffixes)
     suffixes = _to_write(draft, ledger, suffixes)
     written = write_files(result, ledger, suffixes, source, draft.origin(presentation))
     filed.notes += filter(None, map(ledger.detour, suffixes.values(), written))
@@ -148,6 +149,15 @@ def _to_write(draft: Draft, ledger: Ledger, suffixes: dict[str, str]) -> dict[st
         for name, suffix in suffixes.items()
         if name in ("json", "png") or os.path.realpath(ledger.file(suffix)) not in kept
     }
+
+
+def _outdated(result: Result, ledger: Ledger, formats: Collection[str]) -> list[str]:
+    """A line on an earlier run's files in other formats, if they show another result."""
+    left = [name for name in _formats_there(result, ledger) if name not in formats]
+    earlier = stored_result(ledger.place(".json")) if left else None
+    if not earlier or result_content(earlier) == result_content(result):
+        return []
+    return [f"The result {ledger.stem} has changed, and its earlier files are out of date: {', '.join(left)}."]
 
 
 def _formats_there(result: Result, ledger: Ledger) -> list[str]:

@@ -26,6 +26,7 @@ class Current:
         warnings: for the result.
         notes: for whoever runs the command. Unlike warnings, they name files and people.
         disputed: the edited files that disagree with the correction, and are not yet among the image's versions.
+        entered: the key of the patient in whose visit a person put it.
     """
 
     header: Header
@@ -34,6 +35,11 @@ class Current:
     warnings: tuple[Notice, ...] = ()
     notes: tuple[str, ...] = ()
     disputed: tuple[Correction, ...] = ()
+    entered: str | None = None
+
+    def is_of_another(self, other: "Current") -> bool:
+        """Namesakes who were entered apart are two patients."""
+        return len({self.entered, other.entered} - {None}) > 1 or self.facts.is_another(other.facts)
 
     def marks(self, propose: Propose) -> Result:
         """The correction, on the file that now holds its image, or else the model's result."""

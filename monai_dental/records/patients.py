@@ -10,6 +10,7 @@ from monai_dental.anatomy.facts import OF_A_PATIENT, Facts, merge
 from monai_dental.anatomy.patients import name_key
 from monai_dental.errors import InputError
 from monai_dental.io.files import short_hash
+from monai_dental.records.current import Current
 
 
 def claim_key(claim: Facts) -> str:
@@ -56,16 +57,19 @@ class Patients:
         return _completed(self.by_key[key], facts) if key in self.by_key else facts
 
 
-def one_patient(images: Mapping[Path, Facts]) -> Facts:
+def one_patient(images: Mapping[Path, Current]) -> Facts:
     """All that some images say of their patient. Raises ``InputError`` if they are of two."""
-    patients = Patients({}, images.values())
-    whose = {path: patients.completed(patients.find(facts), facts) for path, facts in images.items()}
+    patients = Patients({}, (each.facts for each in images.values()))
+    whose = {
+        path: replace(each, facts=patients.completed(patients.find(each.facts), each.facts))
+        for path, each in images.items()
+    }
     for (first, one), (second, other) in combinations(whose.items(), 2):
-        if one.is_another(other):
+        if one.is_of_another(other):
             raise InputError(
-                f"a case is one patient's, but {first} is of {one.description}, and {second} of {other.description}"
+                f"{first} and {second} are of two patients, {one.facts.description} and {other.facts.description}"
             )
-    return merge(*whose.values()).only(*OF_A_PATIENT)
+    return merge(*(each.facts for each in whose.values())).only(*OF_A_PATIENT)
 
 
 def _words(facts: Facts) -> list[str]:

@@ -1,7 +1,7 @@
 """All that is on record around a folder of images, and what follows from it for one image."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
@@ -35,12 +35,16 @@ class Records:
     Args:
         workspaces: whose labels and statements count.
         folders: in which edited results count.
+
+    Attributes:
+        listed: a manifest's rows, of which each tells of the patient in the others too. Set it before any question.
     """
 
     def __init__(self, workspaces: Iterable[Workspace] = (), folders: Sequence[Path] = ()) -> None:
         self.workspaces, self.damage = list(dict.fromkeys(workspaces)), Damage()
         self.labels, self.statements = Labels(self.damage), Statements(self.damage)
         self.results = ResultFolders(folders, self.damage)
+        self.listed: Collection[Facts] = ()
         self._patients = -1, Patients({}, ())
         for workspace in self.workspaces:
             workspace.check_versions(self.damage)
@@ -113,7 +117,7 @@ class Records:
     def about(self, image: Identity, *given: Facts, patients: Patients | None = None) -> About:
         """``own_facts``, and all else that is known of its patient."""
         if self._patients[0] != self.statements.changes and not patients:
-            self._patients = self.statements.changes, self.patients()
+            self._patients = self.statements.changes, self.patients(self.listed)
         return identified(self.own_facts(image, *given), patients or self._patients[1])
 
     def task(self, image: Identity, path: Path | None = None) -> TaskName | None:
@@ -167,7 +171,8 @@ class Records:
             notes.append(f"{name} has a correction that was saved on {saved:%Y-%m-%d at %H:%M}, which is used.")
         notes += notes_on_facts(about, given, name)
         warnings = tuple(notice for notice, holds in flags if holds)
-        return Current(header, about.facts, correction, warnings, tuple(notes), tuple(disputed))
+        entered = about.patient if self.statements.patient(about.patient) else None
+        return Current(header, about.facts, correction, warnings, tuple(notes), tuple(disputed), entered)
 
     def with_its_files(self, image: Identity) -> Identity:
         return replace(image, earlier_files=self.statements.files_of(image))

@@ -69,7 +69,8 @@ class Workspace:
         try:
             self.home.mkdir(0o700, parents=True, exist_ok=True)
             root.mkdir(exist_ok=True)
-            if not (root / _MARKER).exists() and any(not path.name.startswith(".") for path in root.iterdir()):
+            is_ours = self.home.name == WORKSPACE or any((root / name).exists() for name in (_MARKER, "ids.json"))
+            if not is_ours and any(not path.name.startswith(".") for path in root.iterdir()):
                 raise InputError("the folder is neither empty nor a workspace; choose another with `workspace`", root)
             lock.acquire(timeout=0)
         except Timeout as error:
@@ -105,8 +106,11 @@ class Workspace:
             same_group = folder and folder.stat().st_gid == self.home.stat().st_gid
             self.home.chmod(kept | 0o070 if shared and same_group else kept)
 
+    def choice_file(self, task: str) -> Path:
+        return self.folder(task) / "models" / "served.json"
+
     def model_choice(self, task: str, damage: Damage) -> ModelChoice:
-        path = self.folder(task) / "models" / "served.json"
+        path = self.choice_file(task)
         with damage.noted(path):
             choice = read_json(path, ModelChoice) if path.exists() else ModelChoice(0)
             if choice.version and not (self.model(task, choice.version) / REPORT).is_file():
@@ -115,7 +119,7 @@ class Workspace:
         return ModelChoice(0)
 
     def choose_model(self, task: str, choice: ModelChoice) -> None:
-        write_json(vars(choice), self.folder(task) / "models" / "served.json")
+        write_json(vars(choice), self.choice_file(task))
 
     def model(self, task: str, version: int) -> Path:
         return self.folder(task) / "models" / f"v{version}"

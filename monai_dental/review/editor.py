@@ -55,8 +55,8 @@ class Edit:
     landmarks: Annotated[tuple[Landmark, ...], FailFast()] = ()
     corrections: Reorientation = field(default_factory=Reorientation)
     mask: Annotated[tuple[int, ...], FailFast()] = ()
-    confidence: dict[int, float] = field(default_factory=dict)
-    status: dict[int, Status] = field(default_factory=dict)
+    confidence: Annotated[dict[int, float], FailFast()] = field(default_factory=dict)
+    status: Annotated[dict[int, Status], FailFast()] = field(default_factory=dict)
     quarter_turns: int = 0
     notation: Notation = Notation.FDI
 

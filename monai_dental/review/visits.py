@@ -1,7 +1,7 @@
 """Putting images into a patient's visits, and the chart that a visit's photos make."""
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Annotated, Any
@@ -60,6 +60,8 @@ def enter(entering: Entering, listing: Listing, storage: Storage) -> None:
     # A patient whom only files name keeps those images, whatever the name becomes.
     dates = {place: each.about.facts.date for place, each in listed.items() if key and each.about.patient == key}
     dates |= {(each.file, each.version): (key and each.date) or None for each in entering.images}
+    if key:
+        _check_copies([listed[place] for place in dates], listed.values(), storage.records.statements.patients, key)
     for date in {None, *dates.values()}:
         replace(patient, date=date).check()
     stated = (_stated(listed[place], key, date) for place, date in dates.items())
@@ -68,6 +70,18 @@ def enter(entering: Entering, listing: Listing, storage: Storage) -> None:
         patients={other: each.known(*OF_A_PATIENT) for other, each in patients.items()},
         images={image: fields for image, fields in stated if image},
     )
+
+
+def _check_copies(chosen: Sequence[Listed], images: Iterable[Listed], entered: Collection[str], key: str) -> None:
+    """All copies of an image have one patient, so giving one away must not take another along unseen."""
+    names, copies = {each.entry.name for each in chosen}, {each.pixels: each for each in chosen if each.pixels}
+    for each in images:
+        is_anothers = each.about.patient in entered and each.about.patient != key
+        if is_anothers and each.pixels in copies and each.entry.name not in names:
+            raise ConflictError(
+                f"{copies[each.pixels].entry.name} is the same image as {each.entry.name}, which is of "
+                f"{each.about.facts.description}; leave it out, or select both"
+            )
 
 
 def _typed(patient: Facts) -> Facts:

@@ -1,5 +1,6 @@
 """The web server around the app."""
 
+import warnings
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
@@ -13,6 +14,7 @@ from fastapi.responses import JSONResponse
 from fastapi.routing import APIRoute
 from monailabel.config import settings
 from monailabel.interfaces.utils.app import app_instance
+from pydantic.warnings import UnsupportedFieldAttributeWarning
 from starlette.exceptions import HTTPException
 
 from monai_dental import __version__
@@ -22,6 +24,9 @@ from monai_dental.label.errors import explained
 from monai_dental.review.clinic import Clinic
 from monai_dental.web import apps, guard, pages, proxy, review_routes, routes, worklist
 from monai_dental.web.responses import EscapedJSON
+
+# FastAPI causes it, and hides it in a way that fails when two threads build routes at once.
+warnings.filterwarnings("ignore", category=UnsupportedFieldAttributeWarning)
 
 
 @asynccontextmanager

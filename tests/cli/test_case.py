@@ -100,7 +100,7 @@ def test_a_case_uses_the_corrections_of_files_and_of_the_review_page(command, fo
 def test_two_patients_or_no_images_are_refused(command, folder, tmp_path):
     (tmp_path / "manifest.csv").write_text("file,patient\nsmall,Ana Silva\narch,Tom Berg\n")
     status, _, errors = command("case", folder, "-o", tmp_path / "out", "--manifest", tmp_path / "manifest.csv")
-    assert (status, "a case is one patient's" in errors, "Tom Berg" in errors) == (2, True, True)
+    assert (status, "are of two patients" in errors, "Tom Berg" in errors) == (2, True, True)
     (empty := tmp_path / "empty").mkdir()
     assert "has 0" in command("case", empty, "-o", tmp_path / "out")[2]
     assert not (tmp_path / "out").exists()

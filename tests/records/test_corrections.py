@@ -161,6 +161,7 @@ def test_each_damaged_file_is_named_or_rebuilt_and_the_rest_is_served(content, c
     (statement,) = (path for path in home.glob("facts/*") if "Cy" in path.read_text())
     (copy := shutil.copytree(newest.parent, newest.parent.with_name("0001 (copy)")))
     write_json({}, served := home / "ceph" / "models" / "served.json")
+    (home / "teeth" / "workspace.json").unlink()
     for path in (
         newest,
         statement,
@@ -201,6 +202,8 @@ def test_the_commands_use_the_version_that_the_workspace_serves(ceph_run, clinic
     with reviewing(clinic) as page:
         assert page.ask("GET", "/versions")["serving"] == 1
     assert (model(), model("--bundle", "other")) == ("v1", "other")
+    with reviewing(write_image(clinic / "ana" / "b.png", 1).parent):
+        assert "is version 1" in command("ceph", clinic / "ana", "-o", clinic / "results", "--formats", "json")[1]
     command("case", clinic, "-o", clinic / "case")
     assert json.loads((clinic / "case/case.json").read_text())["visits"][0]["films"][0]["model"]["name"] == "v1"
 

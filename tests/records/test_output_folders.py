@@ -126,3 +126,9 @@ def test_two_commands_take_turns_in_one_folder(clinic, tmp_path, monkeypatch):
     results = {stem: read_result(tmp_path / f"{stem}.json") for stem in ("ceph", "ceph.png")}
     assert {each.patient.name for each in results.values()} == {"Ana", "Bo"}
     assert all(each.image.sha256 in (tmp_path / f"{stem}.mrk.json").read_text() for stem, each in results.items())
+
+
+def test_files_that_a_run_leaves_out_of_date_are_named(named, clinic, command):
+    run = ("ceph", clinic, "-o", named, "--formats", "json")
+    assert "out of date" not in command(*run)[1]
+    assert "out of date: mrk" in command(*run, "--patient", "Bo")[1]

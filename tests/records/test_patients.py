@@ -164,3 +164,48 @@ def test_undoing_a_visit_takes_its_date_away_too(clinic):
         page.enter({"a.png": "2026-01-02"}, name="Ana")
         page.enter({"a.png": "2026-01-02"})
         assert [page.rows()["a.png"][key] for key in ("whose", "date")] == [None, None]
+
+
+def test_namesakes_who_were_entered_apart_stay_apart_in_the_commands(page, clinic, command, tmp_path):
+    for file in ("a/film.png", "a/film2.png"):
+        page.enter({file: None}, name="Kim")
+    for arguments in (("case", clinic), ("compare", clinic / "a/film.png", clinic / "a/film2.png")):
+        status, _, errors = command(*arguments, "-o", tmp_path / "out")
+        assert (status, "are of two patients" in errors) == (2, True)
+
+
+def test_a_misfiled_copy_neither_takes_the_original_along_nor_names_a_case_unnoticed(page, clinic, command, json_only):
+    page.enter({"a/film.png": None}, name="Ana")
+    shutil.copy(clinic / "a/film.png", write_image(clinic / "dora/upper.png", 7, photo=True).with_name("film.png"))
+    assert "in no visit of this patient" in command("case", clinic / "dora", "-o", clinic / "out")[1]
+    answer = page.enter(dict.fromkeys(("dora/film.png", "dora/upper.png")), name="Dora")
+    assert (answer.status_code, "same image as a/film.png, which is of Ana" in answer.text) == (409, True)
+    assert page.enter(dict.fromkeys(("dora/film.png", "a/film.png")), name="Dora").status_code == 200
+
+
+@pytest.mark.parametrize("born", ["2199-01-01", "0012-06-02", "2012-02-30"])
+def test_no_option_or_manifest_gives_an_impossible_birth_date(born, clinic, command):
+    film, manifest = write_image(clinic / "a.png", 0), clinic / "list.csv"
+    manifest.write_text(f"file,born\na,{born}")
+    for option in (("--birth-date", born), ("--manifest", manifest)):
+        assert command("ceph", film, "-o", clinic / "out", *option)[0] == 2
+
+
+def test_a_mended_row_of_the_manifest_outlasts_the_next_save(clinic, tmp_path):
+    write_image(clinic / "a.png", 0)
+    for row in ("Bob,B1,2009-09-09", "Ana,,"):
+        (manifest := tmp_path / "list.csv").write_text(f"file,patient,patient_id,born\na,{row}")
+        with reviewing(clinic, manifest=manifest) as page:
+            page.move("a.png", 101)
+    for options in ({"manifest": manifest}, {}):
+        with reviewing(clinic, **options) as page:
+            assert [page.rows()["a.png"][key] for key in ("whose", "rivals")] == [{"name": "Ana"}, []]
+
+
+def test_a_batch_takes_one_id_for_one_patient(clinic, command):
+    for number, name in enumerate("ab"):
+        write_image(clinic / f"{name}.png", number)
+    (clinic / "list.csv").write_text("file,patient,patient_id,born\na,Ana Silva,7,2012-05-01\nb,Anna Sylva,7,")
+    command("ceph", clinic, "-o", clinic / "out", "--formats", "json", "--manifest", clinic / "list.csv")
+    first, second = (json.loads((clinic / "out" / f"{name}.json").read_text())["patient"] for name in "ab")
+    assert first == second
