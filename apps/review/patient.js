@@ -40,7 +40,11 @@ function neighbours(rows, { images, patients }) {
 export async function enterPatient(rows, list) {
   const [{ patients }, beside] = [list, neighbours(rows, list)];
   const owners = [...new Set(rows.flatMap(row => row.patient ?? []))];
-  const listed = Object.entries(patients).map(([key, each]) => [key, described(each)]);
+  const namesakes = Map.groupBy(Object.values(patients), described);
+  const listed = Object.entries(patients).map(([key, each]) => {
+    const telling = namesakes.get(described(each))?.[1] && list.images.find(row => row.patient === key)?.file;
+    return [key, telling ? `${described(each)}, with ${telling}` : described(each)];
+  });
   const choices = [['', 'A new patient'], ...listed.sort((a, b) => a[1].localeCompare(b[1]))];
   const who = select([...choices, ...(owners.length ? [['none', 'Nobody: undo what was entered here']] : [])], {});
   const text = () => element('input', { maxLength: 200, autocomplete: 'off' });
@@ -52,7 +56,7 @@ export async function enterPatient(rows, list) {
     field('Name', inputs.name),
     box('triple', field('ID', inputs.id), field('Born', inputs.birth_date), field('Sex', inputs.sex)),
   );
-  const visits = [...Map.groupBy(rows, visitOf).values()].map(each => ({ rows: each, date: day('2199-12-31') }));
+  const visits = [...Map.groupBy(rows, visitOf).values()].map(each => ({ rows: each, date: day(today()) }));
   const dates = visits.map(({ rows: [first, ...others], date }) => {
     const near = new Set(beside.filter(row => folderOf(row) === folderOf(first)).map(row => row.date));
     date.value = first.date ?? (near.size === 1 ? [...near][0] : null) ?? '';
@@ -91,6 +95,16 @@ export async function enterPatient(rows, list) {
     /** @type {HTMLInputElement} */ (inputs.name).select();
     if (!(await answer)) return false;
     const patient = Object.fromEntries(Object.entries(inputs).map(([key, input]) => [key, input.value.trim() || null]));
+    const others = list.images.filter(row => row.patient === who.value && !rows.some(each => each.file === row.file));
+    const same = !others.length || (await staysTheSame(patients[who.value], patient, others.length));
+    if (same === undefined) continue;
+    if (!same) {
+      who.value = '';
+      show();
+      inputs.name.value = patient.name ?? '';
+      check();
+      continue;
+    }
     const key = who.value || (await namesake(patient, patients));
     if (key === undefined) continue;
     const images = visits.flatMap(({ rows: each, date }) =>
@@ -105,6 +119,18 @@ export async function enterPatient(rows, list) {
       fault.textContent = sentence(/** @type {Error} */ (error).message);
     }
   }
+}
+
+/**
+ * Whether a new name is meant for a patient's other images too. Undefined if the person goes back.
+ * @param {Patient} known @param {Record<string, ?string>} entered @param {number} others
+ */
+async function staysTheSame(known, entered, others) {
+  if (!known.name || words(known.name).join() === words(entered.name ?? '').join()) return true;
+  const choices = ['Another person', 'Rename the patient'];
+  const text = paragraph(span('', described(known)), ` has ${counted(others, 'more image')}, which a new name would go on too.`);
+  const choice = await choose('Is this another person?', [text], choices, 'Back');
+  return choice ? choice === choices[1] : undefined;
 }
 
 /**

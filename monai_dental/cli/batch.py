@@ -152,7 +152,7 @@ def _finish(arguments: Namespace, outcomes: Sequence[_Outcome]) -> int:
     for note in notes:
         print(note.encode(errors="replace").decode())
     if arguments.anonymous:
-        check_anonymous(output, images, [each.stem for each in outcomes if each.rows])
+        check_anonymous(output, images, {each.stem: each.source for each in outcomes if each.rows})
     return int(counts["failed"] > 0)
 
 

@@ -11,6 +11,7 @@ from monai_dental.anatomy.facts import FACT_NAMES, Facts, Source
 from monai_dental.anatomy.patients import Sex
 from monai_dental.anatomy.task_names import TaskName
 from monai_dental.cli import options
+from monai_dental.io.formats import WORKSPACE
 from monai_dental.io.manifest import read_manifest
 from monai_dental.records.records import Records
 from monai_dental.records.workspace import Workspace, workspaces_above
@@ -34,10 +35,10 @@ def manifest_facts(manifest: Path | None, files: Collection[Path]) -> tuple[dict
 
 
 def open_records(arguments: Namespace, paths: Sequence[Path], output: Path | None = None) -> Records:
-    if (given := arguments.workspace) and not given.is_dir():
-        raise options.UsageError("no such workspace", given)
+    if (given := arguments.workspace and Workspace.at(arguments.workspace)) and not given.exists:
+        raise options.UsageError(f"no such workspace; one is usually named {WORKSPACE}", arguments.workspace)
     with options.as_usage():
-        return Records.around(paths, given and Workspace.at(given), output=output)
+        return Records.around(paths, given, output=output)
 
 
 class Models:
@@ -65,7 +66,7 @@ class Models:
             if (task, bundle) not in self._loaded:
                 if version:
                     with options.as_usage():
-                        check_code(bundle)
+                        check_code(workspaces[0].model(task, version))
                 self._loaded[task, bundle] = options.load_model(
                     task, Namespace(**vars(self._arguments) | {"bundle": bundle})
                 )

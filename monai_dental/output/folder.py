@@ -1,7 +1,8 @@
 """An output folder as a whole: one command at a time, and no name left in it after an anonymous run."""
 
 import logging
-from collections.abc import Collection, Iterator, Sequence
+import os
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -40,16 +41,21 @@ def writing_to(folder: Path, stems: Collection[Path] = ()) -> Iterator[None]:
         lock.release()
 
 
-def check_anonymous(folder: Path, images: Sequence[ImageInfo], stems: Collection[Path] = ()) -> None:
-    """Raise ``InputError`` if a folder has a file on one of these images, or under these stems, that may name anybody.
+def check_anonymous(folder: Path, images: Sequence[ImageInfo], sources: Mapping[Path, Path] | None = None) -> None:
+    """Raise ``InputError`` if a folder has a file on one of these images that may name anybody.
 
     Those are files that a person edited, or that another command wrote.
+
+    Args:
+        sources: the inputs by their results' stems. A result for what one of them held earlier counts too.
     """
     hashes = {each for image in images for each in (image.sha256, image.fingerprint) if each}
-    ledgers = []
+    ledgers, stems = [], sources or {}
+    files = {Path(os.path.realpath(path)) for path in stems.values()}
     for ledger in map(open_ledger, result_stems(folder)):
         found = stored_under(ledger)
-        if ledger.stem in stems or (found and hashes & {found.image.sha256, found.image.fingerprint}):
+        is_for_one = found and hashes & {found.image.sha256, found.image.fingerprint}
+        if is_for_one or ledger.stem in stems or files.intersection(ledger.located("source")):
             ledgers.append(ledger)
     for place in {folder, *(each.parent for each in folder.rglob(FOLDER))}:
         for ledger in (Ledger(place / "summary"), *(report_ledger(place / name) for name in ("case", "compare"))):

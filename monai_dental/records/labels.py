@@ -145,9 +145,11 @@ class Labels:
         return sum(each.tag == FINAL for each in self.history(image, task))
 
     def has_damage(self, image: Identity) -> bool:
-        """Whether one of an image's labels cannot be read."""
-        names = {*map(file_name, image.keys), *(each.folder.parent.name for each in self.history(image))}
-        return any(path.parent.name in names and path.exists() for path in self._damage.copy())
+        """Whether an image has a label that cannot be read, and that no readable one follows."""
+        last = {each.folder.parent: each.folder.name for each in self.history(image)}
+        names = {*map(file_name, image.keys), *(folder.name for folder in last)}
+        damaged = (path for path in self._damage.copy() if path.parent.name in names and path.exists())
+        return any(path.name >= last.get(path.parent, "") for path in damaged)
 
     def add(
         self,

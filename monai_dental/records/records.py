@@ -163,7 +163,7 @@ class Records:
         )
         last = [each.tag for each in self.labels.history(image, task) if each.tag in (FINAL, DISPUTED)][-1:]
         flags = ((TWO_PATIENTS, about.rivals), (_DISPUTE, disputed or last == [DISPUTED]), (_DAMAGE, damaged))
-        name = path or header.info.name
+        name = path or header.info.name or "the image"
         if correction and correction.files:
             notes += [f"{file} holds a correction, which is kept and used." for file in correction.files]
         elif correction and correction.label:

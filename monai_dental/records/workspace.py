@@ -19,6 +19,7 @@ from monai_dental.records.damage import Damage
 FORMAT_VERSION = 2
 REPORT = "report.json"
 _MARKER = "workspace.json"
+_LIKE_TMP = stat.S_ISVTX | stat.S_IWOTH
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,11 @@ class Workspace:
     def folders(self) -> list[Path]:
         return list(dict.fromkeys([self.home, *map(self.folder, TaskName)]))
 
+    @property
+    def exists(self) -> bool:
+        """Whether a server has opened it, even if one of its files has been lost since."""
+        return any((each / name).exists() for each in self.folders for name in (_MARKER, "ids.json"))
+
     def open(self, task: TaskName, damage: Damage) -> BaseFileLock:
         """Create or check a task's folder, and lock it for as long as the returned lock is kept."""
         root = self.folder(task)
@@ -69,8 +75,7 @@ class Workspace:
         try:
             self.home.mkdir(0o700, parents=True, exist_ok=True)
             root.mkdir(exist_ok=True)
-            is_ours = self.home.name == WORKSPACE or any((root / name).exists() for name in (_MARKER, "ids.json"))
-            if not is_ours and any(not path.name.startswith(".") for path in root.iterdir()):
+            if not self.exists and any(not path.name.startswith(".") for path in root.iterdir()):
                 raise InputError("the folder is neither empty nor a workspace; choose another with `workspace`", root)
             lock.acquire(timeout=0)
         except Timeout as error:
@@ -129,7 +134,7 @@ def workspaces_above(folder: Path) -> list[Workspace]:
     """Those of a folder and of each above it, the nearest first. In a folder like /tmp, anybody could have put one."""
     folder = Path(os.path.realpath(folder))
     found = (each for each in (folder, *folder.parents) if os.path.isdir(each / WORKSPACE))  # noqa: PTH112
-    return [Workspace.of(each) for each in found if each == folder or not each.stat().st_mode & stat.S_ISVTX]
+    return [Workspace.of(each) for each in found if each == folder or ~each.stat().st_mode & _LIKE_TMP]
 
 
 def workspaces_below(folder: Path) -> list[Workspace]:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from monai_dental.anatomy.facts import OF_A_PATIENT, Facts
@@ -61,6 +61,7 @@ class Listing:
     def __init__(self, apps: Sequence[DentalApp], task_of: Callable[[Entry], str | None]) -> None:
         self._apps, self._task_of, self._records = apps, task_of, apps[0].storage.records
         self.patients, self._as_of = Patients({}, ()), -1
+        self._copies: dict[str | None, list[Listed]] = {}
 
     def images(self) -> list[Listed]:
         changes, found = self._records.changes, []
@@ -70,24 +71,39 @@ class Listing:
                 if task == app.options.task.name or (task is None and app is self._apps[0]):
                     found.append((app, id_, entry, app.source.own_facts(entry), bool(task)))
         patients = self._records.patients(about.facts for *_, about, _ in found)
-        self.patients, self._as_of = patients, changes
-        return [Listed(app, id_, entry, identified(about, patients), known) for app, id_, entry, about, known in found]
+        images = [
+            Listed(app, id_, entry, identified(about, patients), known) for app, id_, entry, about, known in found
+        ]
+        copies = defaultdict(list)
+        for each in images:
+            copies[each.pixels].append(each)
+        self.patients, self._copies, self._as_of = patients, copies, changes
+        return images
+
+    def _copies_of(self, entry: Entry) -> list[Listed]:
+        pixels = entry.image and entry.image.identity.pixels
+        copies = self._copies.get(pixels, [])[: _MOST_COPIES + 1] if pixels else []
+        return [each for each in copies if each.entry.name != entry.name][:_MOST_COPIES]
 
     def about(self, app: DentalApp, image_id: str) -> About:
         """With the patient that the list shows, and what only the image's header says."""
         if self._as_of != self._records.changes:
             self.images()
         entry, header = app.source.entry(image_id), app.source.header(image_id)
-        return self._records.about(header.identity, header.facts, *app.source.given(entry), patients=self.patients)
+        about = self._records.about(header.identity, header.facts, *app.source.given(entry), patients=self.patients)
+        return replace(about, rivals=_rivals(about, self._copies_of(entry)))
 
     def content(self) -> dict[str, Any]:
-        images, copies = self.images(), defaultdict(list)
-        for each in images:
-            copies[each.pixels].append(each)
-        rows = [_row(each, copies[each.pixels] if each.pixels else ()) for each in images]
+        images = self.images()
+        rows = [_row(each, self._copies_of(each.entry)) for each in images]
         shown = {each.about.patient for each in images}
         patients = {key: facts.known(*OF_A_PATIENT) for key, facts in self.patients.by_key.items() if key in shown}
         return {"images": rows, "patients": patients}
+
+
+def _rivals(about: About, copies: Sequence[Listed]) -> tuple[Facts, ...]:
+    """The other patients who claim an image, or one of its copies."""
+    return (*about.rivals, *(each.about.facts for each in copies if each.about.patient not in (None, about.patient)))
 
 
 def _row(image: Listed, copies: Sequence[Listed]) -> dict[str, Any]:
@@ -95,9 +111,6 @@ def _row(image: Listed, copies: Sequence[Listed]) -> dict[str, Any]:
     label, score = app.labelling.labels(entry).get(FINAL), app.scores.known(entry)
     cause, unreadable = score and score.cause, score and score.uncertainty is None
     state = "unreadable" if unreadable else "refused" if cause else "new" if score else "waiting"
-    others = [each for each in copies[: _MOST_COPIES + 1] if each is not image][:_MOST_COPIES]
-    claims = (each.about.facts for each in others if each.about.patient not in (None, image.about.patient))
-    rivals: list[Facts] = [*image.about.rivals, *claims]
     view = (label and label.record.get("view")) or facts.view or facts.jaw
     return {
         "task": app.options.task.name,
@@ -110,6 +123,6 @@ def _row(image: Listed, copies: Sequence[Listed]) -> dict[str, Any]:
         "view": view_name(app, score, view) if image.sorted and not unreadable else "Image",
         "patient": image.about.patient,
         "date": facts.date,
-        "copies": [each.entry.name for each in others],
-        "rivals": [each.description for each in rivals],
+        "copies": [each.entry.name for each in copies],
+        "rivals": [each.description for each in _rivals(image.about, copies)],
     }

@@ -104,7 +104,7 @@ def test_a_dragged_landmark_becomes_a_label(page, orthanc, film, tmp_path):
         page.goto(server.url)
         page.get_by_role("link", name="Correct without OHIF").click()
         page.locator(".card").click()
-        expect(page.locator(".points .person")).to_have_count(38)
+        expect(page.locator(".points .person")).to_have_text(["Go"])
         assert server.ask("GET", "/datastore/?output=train")[0]["label"] == str(server.stored(image)[-1])
 
 

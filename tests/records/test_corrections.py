@@ -186,7 +186,7 @@ def test_each_damaged_file_is_named_or_rebuilt_and_the_rest_is_served(content, c
         page.move("b.png", 104)
     caplog.clear()
     with reviewing(clinic) as page:
-        assert (page.x("b.png"), "rebuilt" in caplog.text) == (104, False)
+        assert (page.x("b.png"), page.open("b.png")["notices"], "rebuilt" in caplog.text) == (104, [], False)
 
 
 def test_the_commands_use_the_version_that_the_workspace_serves(ceph_run, clinic, command, json_only):
@@ -249,6 +249,7 @@ def test_a_workspace_elsewhere_leaves_the_folder_as_it_is(clinic, command, tmp_p
     with reviewing(clinic, workspace=tmp_path / "work") as page:
         page.move("a.png", 101)
     assert os.listdir(clinic) == ["a.png"]  # noqa: PTH208
+    assert command("ceph", clinic, "-o", tmp_path / "out", "--workspace", clinic)[0] == 2
     command("ceph", clinic, "-o", tmp_path / "out", "--formats", "json", "--workspace", tmp_path / "work")
     assert read_result(tmp_path / "out" / "a.json").landmarks[4].x == 101
 

@@ -40,17 +40,22 @@ def test_an_anonymous_run_leaves_no_name_from_an_earlier_one(run, named, clinic,
         assert (status, naming(named)) == (0, set()), errors
 
 
-@pytest.mark.parametrize("kept", ["edited", "elsewhere", "case", "old/case"])
+@pytest.mark.parametrize("kept", ["edited", "elsewhere", "case", "old/case", "replaced"])
 def test_or_it_says_which_files_it_had_to_keep(kept, named, clinic, command, json_only):
     if kept == "edited":
         (named / "Yamada.mrk.json").write_text((named / "Yamada.mrk.json").read_text() + " ")
+    elif kept == "replaced":
+        wrap_image(write_image(clinic / ".other.png", 5), (1, 1)).save_as(
+            clinic / "Yamada.dcm", enforce_file_format=True
+        )
     elif kept == "elsewhere":
         command("ceph", clinic, "-o", named / "old", "--formats", "json")
     else:
         command("case", clinic, "-o", (named / kept).parent)
     status, _, errors = command("ceph", clinic, "-o", named, "--anonymous", "--formats", "json")
     assert (status, "the folder is not anonymous" in errors) == (1, True)
-    assert {"edited": "Yamada.mrk.json", "elsewhere": "old/Yamada.json"}.get(kept, f"{kept}.pdf") in errors
+    files = {"edited": "Yamada.mrk.json", "elsewhere": "old/Yamada.json", "replaced": "Yamada.json"}
+    assert files.get(kept, f"{kept}.pdf") in errors
 
 
 def test_an_anonymous_case_names_no_corrected_file(clinic, command, json_only, tmp_path):

@@ -141,6 +141,7 @@ def test_two_patients_who_claim_one_image_are_named_until_a_person_decides(clini
     assert json.loads((tmp_path / "out" / "cy.json").read_text())["notices"][0]["code"] == "two-patients"
     with reviewing(clinic, manifest=manifest) as page:
         assert [row["rivals"] for row in page.rows().values()] == [["Bo"], ["Ana"], ["Cy (ID 9)"]]
+        assert page.open("ana.png")["about"]["rivals"] == ["Bo"]
         page.enter({"cy.dcm": None}, name="Eve")
         page.enter({"ana.png": None}, name="Ana")
         found = [(row["whose"], row["rivals"]) for row in page.rows().values()]

@@ -1,6 +1,7 @@
 """A new user's first patient, from the camera's folder to the commands' results."""
 
 import json
+import re
 import shutil
 
 import numpy as np
@@ -94,6 +95,12 @@ def test_a_patient_and_the_corrections_follow_a_renamed_and_moved_folder(film, a
             expect(page.get_by_label("Date of")).to_have_value("2026-09-15")
             press(page, "Save patient")
             expect(page.locator(".patient h2")).to_have_text(["Ana Silva"])
+            page.get_by_label(re.compile("Select .*late.png")).check()
+            press(page, "Put into a visit")
+            page.get_by_label("Name").fill("Bob Brown")
+            for answer in ("Save patient", "Another person", "Save patient"):
+                press(page, answer)
+            expect(page.locator(".patient h2")).to_have_text(["Ana Silva", "Bob Brown"])
             late.unlink()
 
     ana, out = clinic / "Silva, Ana", tmp_path / "out"
