@@ -11,7 +11,7 @@ from monai_dental.analysis.measurements import FORMULAS, measure, with_midpoints
 from monai_dental.analysis.norms import Norm, compare, load_norms, parse_sex
 from monai_dental.analysis.summary import summarise
 from monai_dental.anatomy.landmarks import HEAD_EXTENT_MM, face_extent
-from monai_dental.anatomy.notices import Notice
+from monai_dental.anatomy.notices import Notice, forced_warning
 from monai_dental.anatomy.results import Analysis, CephResult, Comparison, Measurement
 
 #: Degrees that no head exceeds, with a wide margin for syndromes.
@@ -78,6 +78,7 @@ def add_analysis(result: CephResult, sex: str | None = None, norms: Sequence[Nor
     if not sex and (open_ := [row.id for each in analyses for row in each.comparisons if row.normal is None]):
         text = f"Give the patient's sex to set {', '.join(dict.fromkeys(open_))} against a norm."
         warnings.append(Notice("unknown-sex", text))
+    warnings.sort(key=lambda each: each not in forced_warning(result.refusal))
     summary = () if impossible else tuple(summarise(measurements, analyses))
     result = replace(result, measurements=tuple(measurements), analyses=tuple(analyses), summary=summary)
     return replace(result, sex=sex, warnings=tuple(warnings))

@@ -152,9 +152,9 @@ def _to_write(draft: Draft, ledger: Ledger, suffixes: dict[str, str]) -> dict[st
 
 
 def _outdated(result: Result, ledger: Ledger, formats: Collection[str]) -> list[str]:
-    """A line on an earlier run's files in other formats, if they show another result."""
+    """A line on an earlier run's files in other formats, if they will disagree with the JSON."""
     left = [name for name in _formats_there(result, ledger) if name not in formats]
-    earlier = stored_result(ledger.place(".json")) if left else None
+    earlier = stored_result(ledger.place(".json")) if left and "json" in formats else None
     if not earlier or result_content(earlier) == result_content(result):
         return []
     return [f"The result {ledger.stem} has changed, and its earlier files are out of date: {', '.join(left)}."]
