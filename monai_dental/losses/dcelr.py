@@ -55,8 +55,7 @@ class DCeLRLoss(nn.Module):
         self.heatmap_sigma = heatmap_sigma
 
     def forward(self, outputs: Any, truth: torch.Tensor) -> torch.Tensor:
-        """``outputs`` is what ``DCeLR`` returns in training, and ``truth`` is (B, K, 2) in pixels."""
-        outputs = getattr(outputs, "stages", outputs)
+        """``outputs`` are the named ones of ``DCeLR`` in training, and ``truth`` is (B, K, 2) in pixels."""
         if isinstance(outputs, torch.Tensor):
             raise ValueError("These points lack the network's stages: call it in train(), or as net(images, truth).")
         truth = without_meta(truth).float()

@@ -5,6 +5,7 @@ from monai.data import MetaTensor
 from torch.utils.flop_counter import FlopCounterMode
 
 from monai_dental.bundle.locate import find_bundle
+from monai_dental.inferers import Bfloat16Inferer
 from monai_dental.losses import DCeLRLoss
 from monai_dental.networks import DCeLR
 from monai_dental.networks.blocks.landmark_encoders import heatmap_estimates, sample_patches
@@ -86,7 +87,23 @@ def test_a_patch_is_the_cells_around_the_point():
 def test_the_plain_loop_has_the_loss_of_the_one_that_is_given_the_truth():
     network, loss = DCeLR(5, **TINY, dense_coarse=True), DCeLRLoss()
     image, truth = torch.randn(2, 1, 64, 64), torch.rand(2, 5, 2) * 64
-    assert network(image).shape == (2, 5, 5)
+    assert network(image)["points"].shape == (2, 5, 5)
     assert loss(network(MetaTensor(image)), MetaTensor(truth)) == loss(network(image, truth), truth)
     with pytest.raises(ValueError, match="train"):
         loss(network.eval()(image), truth)
+
+
+def test_the_tensor_at_the_edge_is_the_named_points():
+    network, image = DCeLR(5, **TINY, dense_coarse=True).eval(), torch.randn(2, 1, 64, 64)
+    assert torch.equal(network(image), network.stages(image)["points"])
+
+
+def test_bfloat16_keeps_the_points_and_the_loss_in_float32():
+    network = DCeLR(5, **TINY, dense_coarse=True, patch_size=3, keep_fused=True)
+    image, truth = torch.randn(2, 1, 64, 64), torch.rand(2, 5, 2) * 64
+    plain, short = (Bfloat16Inferer(enabled)(image, network, truth) for enabled in (False, True))
+    assert (plain["dense"].dtype, short["dense"].dtype) == (torch.float32, torch.bfloat16)
+    loss = DCeLRLoss()(short, truth)
+    assert loss.dtype == short["fine"].dtype == short["points"].dtype == torch.float32
+    loss.backward()
+    assert all(each.grad.isfinite().all() for each in network.backbone.parameters())

@@ -130,18 +130,33 @@ class DCeLR(nn.Module):
         """Find the landmarks in images (B, C, H, W).
 
         Args:
-            truth: the true points (B, K, 2), from which the denoising queries start. Given these, the result is a
-                dictionary of every stage's output, for ``DCeLRLoss``.
+            truth: the true points (B, K, 2), from which the denoising queries start.
 
         Returns:
-            (B, K, 5): x, y, sigma_x and sigma_y in pixels, (0, 0) being the centre of the top-left pixel; and the
-            support, which is the probability that the point is within a sixteenth of the image of there. In
-            training, the tensor carries that dictionary as its attribute ``stages``.
+            In ``train()``, or given ``truth``: the named outputs of ``stages``, for ``DCeLRLoss``. Otherwise their
+            ``points`` alone, as MONAI's evaluators and the export need.
         """
-        given = x
-        if not torch.jit.is_scripting():
-            x = without_meta(x)
-            truth = None if truth is None else without_meta(truth)
+        if torch.jit.is_scripting():
+            outputs = self.stages(x, truth)
+        else:
+            outputs = self.stages(without_meta(x), None if truth is None else without_meta(truth))
+            outputs["points"] = with_meta_of(outputs["points"], x)
+        if self.training or truth is not None:
+            return outputs
+        return outputs["points"]
+
+    def stages(self, x: torch.Tensor, truth: torch.Tensor | None = None) -> dict[str, torch.Tensor]:
+        """The output of each stage that this network has. Estimates are x, y and two sigmas, as shares of ``size``.
+
+        Returns:
+            points: (B, K, 5), as x, y, sigma_x and sigma_y in pixels, (0, 0) being the centre of the top-left pixel;
+                and the support, which is the probability that the point is within a sixteenth of the image of there.
+            size: the images' width and height.
+            coarse: the reference encoder's estimates (B, K, 4).
+            dense: in their place, a heatmap's logits for each landmark, or for those of ``with_heatmaps``.
+            fine: the finetune encoder's estimates (layers, B, groups, K, 4). Groups after the first are denoising.
+            heatmap: the paper's one-channel logits, for training only.
+        """
         size = torch.tensor([x.shape[-1], x.shape[-2]], device=x.device).float()
         outputs = {"size": size}
         levels = self.backbone(x)
@@ -171,6 +186,7 @@ class DCeLR(nn.Module):
                 for noise in self.denoising:
                     starts.append(known + torch.randn_like(known) * noise / size)
             read = pyramid[:2] + maps if self.finetune.patch_size > 1 else maps
+            read = [each.float() for each in read]  # Under autocast, every layer would convert them again.
             outputs["fine"] = self.finetune(read, torch.stack(starts, dim=1))
             estimates = outputs["fine"][-1, :, 0]
 
@@ -179,12 +195,8 @@ class DCeLR(nn.Module):
                 outputs["with_heatmaps"] = torch.tensor(self.anchors.others, device=x.device)
             if self.heatmap is not None:
                 outputs["heatmap"] = self.heatmap(levels[-1])
-        if truth is not None:
-            return outputs
-        found = self._in_pixels(estimates, outputs)
-        if not torch.jit.is_scripting():
-            found = self._with_stages(with_meta_of(found, given), outputs)
-        return found
+        outputs["points"] = self._in_pixels(estimates, outputs)
+        return outputs
 
     def _in_pixels(self, estimates: torch.Tensor, outputs: dict[str, torch.Tensor]) -> torch.Tensor:
         points, sigma, size, radius = estimates[..., :2], estimates[..., 2:], outputs["size"], 1 / 16
@@ -197,9 +209,3 @@ class DCeLR(nn.Module):
         else:
             support = (1 - torch.exp(-radius / sigma)).prod(-1, keepdim=True)
         return torch.cat([points * size - 0.5, sigma * size, support], dim=-1)
-
-    @torch.jit.unused
-    def _with_stages(self, found: torch.Tensor, outputs: dict[str, torch.Tensor]) -> torch.Tensor:
-        if self.training:
-            found.stages = outputs  # type: ignore[attr-defined]
-        return found
