@@ -3,6 +3,7 @@
 from monai_dental.forwarding import forwarding
 from monai_dental.transforms.arch import ArchTargetsd, RandFlipArchd, RandTurnArchd, UprightArchd
 from monai_dental.transforms.bend import RandBendd
+from monai_dental.transforms.expected import ExpectedPointsd
 from monai_dental.transforms.intensity import RandColourd, RandToned, Standardize
 from monai_dental.transforms.load import Calibrated, LoadToothMaskd
 from monai_dental.transforms.occlusion import RandCutd, RandScribbled
@@ -13,6 +14,7 @@ from monai_dental.transforms.warp import RandWarpd, Shrinkd, Unmirrord, UprightH
 __all__ = [
     "ArchTargetsd",
     "Calibrated",
+    "ExpectedPointsd",
     "LoadToothMaskd",
     "RandBendd",
     "RandCloseUp",
