@@ -35,7 +35,7 @@ def other_points(films: Iterable[Film], face: dict[str, complex]) -> dict[str, c
         scale, shared = face_scale(film.points, face), [id_ for id_ in film.points if id_ in face]
         origin = np.mean([film.points[id_] - scale * face[id_] for id_ in shared])
         for id_ in (id_ for id_ in film.points if id_ not in face):
-            places[id_].append((film.points[id_] - origin) / scale)
+            places[id_].append(complex(film.points[id_] - origin) / scale)
     return {id_: mean(values) for id_, values in places.items()}
 
 
