@@ -1,14 +1,17 @@
+import csv
+
 import numpy as np
 import PIL.Image
 import pytest
 import torch
 
 from monai_dental import CephModel, RefusedError, analyze, save
+from monai_dental.analysis.conventions import without_offsets
 from monai_dental.anatomy.landmarks import CL2023_LANDMARKS
 from monai_dental.anatomy.results import Corrections
 from monai_dental.bundle.extending import carried_over
 from monai_dental.bundle.locate import read_config
-from monai_dental.bundle.provenance import training_images
+from monai_dental.bundle.provenance import image_key, training_images
 from monai_dental.bundle.writing import SHARED_SETTINGS
 from monai_dental.data import landmark_cases
 
@@ -41,13 +44,18 @@ def test_it_finds_38_points_and_every_analysis(whole, shared, tmp_path):
         (tmp_path / name).symlink_to(shared / "isbi2015" / name)
     (case,), result = landmark_cases(tmp_path, CL2023_LANDMARKS[:19], "all"), whole[1]
     assert tuple(points(result)) == CL2023_LANDMARKS
-    assert moved_mm(points(result), dict(zip(CL2023_LANDMARKS, case["label"] / 2, strict=False))) < 1.5
+    label = without_offsets(dict(zip(CL2023_LANDMARKS, case["label"] @ [0.5, 0.5j], strict=False)), "isbi")
+    assert moved_mm(points(result), {id_: (each.real, each.imag) for id_, each in label.items()}) < 1.5
     assert {"U1-SN", "IMPA", "Wits", "nasolabial", "Co-Gn"} <= {each.id for each in result.measurements}
 
 
-def test_it_was_not_trained_on_the_validation_or_test_films(tracing):
-    films = {int(key.removeprefix("isbi2015/")) for key in training_images(tracing.root)}
+def test_it_was_not_trained_on_the_validation_or_test_films(tracing, shared):
+    seen = training_images(tracing.root)
+    films = {int(key.removeprefix("isbi2015/")) for key in seen if key.startswith("isbi2015/")}
     assert films == {*range(1, 151), *range(181, 301)}
+    for row in csv.DictReader((shared / "aariz" / "index.csv").read_text().splitlines()):
+        key = image_key({"image": shared / "aariz" / "images" / f"{row['film']}.webp"})
+        assert (key in seen) == (row["split"] == "train")
 
 
 def test_a_film_without_its_chin_leaves_those_points_out(tracing, whole, tmp_path):
