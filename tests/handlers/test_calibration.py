@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
+import torch
 
 from monai_dental.handlers.calibration import radius_scales, tolerance_limit
+from monai_dental.networks.blocks.anchors import ShapeAnchors
 from monai_dental.networks.nets.dcelr import UNCALIBRATED_SCALE
 
 NONE, HALF = np.zeros(20, bool), np.arange(20) >= 10
@@ -36,3 +38,9 @@ def test_enough_films_or_a_new_network_set_the_scale_alone(films, before):
 
 def test_landmarks_that_no_validation_film_has_keep_the_scale():
     assert radius_scales(np.full((3, 20), np.nan), HALF, 6) == (6, 6)
+
+
+def test_anchors_that_were_saved_without_a_factor_load():
+    anchors = ShapeAnchors(3, [2])
+    anchors.load_state_dict({"weights": torch.ones(1, 2, 2)})
+    assert anchors.radius_factor == 1

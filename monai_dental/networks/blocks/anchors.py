@@ -1,6 +1,7 @@
 """Coarse positions for landmarks that have no heatmap, from the positions of those that do."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 from torch import nn
@@ -31,6 +32,10 @@ class ShapeAnchors(nn.Module):
         self.register_buffer("order", torch.tensor(self.others + self.anchored).argsort(), persistent=False)
         # How many times the others' multiple of sigma makes an anchored landmark's 95 % radius.
         self.register_buffer("radius_factor", torch.tensor(1.0))
+
+    def _load_from_state_dict(self, state_dict: dict[str, Any], prefix: str, *args: Any, **kwargs: Any) -> None:
+        state_dict.setdefault(f"{prefix}radius_factor", torch.tensor(1.0))  # The weights of 0.1.0 have none.
+        super()._load_from_state_dict(state_dict, prefix, *args, **kwargs)
 
     def forward(self, estimates: torch.Tensor, size: torch.Tensor) -> torch.Tensor:
         """The others' estimates (B, M, 4) -> everyone's (B, K, 4)."""
