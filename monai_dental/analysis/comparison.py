@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from monai_dental.analysis.cephalometry import add_analysis, extent
+from monai_dental.analysis.conventions import in_one_convention
 from monai_dental.analysis.measurements import faces_left, measure
 from monai_dental.anatomy.facts import Facts
 from monai_dental.anatomy.landmarks import HEAD_EXTENT_MM
@@ -80,7 +81,8 @@ def compare(before: CephResult, after: CephResult) -> FilmComparison:
     if len(common) < 3:
         raise InputError(f"the two films have {len(common)} landmarks in common, and a comparison needs at least 3")
     calibrated = bool(before.image.spacing_mm and after.image.spacing_mm)
-    old, new = (_measured(each, common) for each in (before, after))
+    comparable = in_one_convention(before, after)
+    old, new = (_measured(each, common) for each in comparable)
     later = {each.id: each for each in new.measurements}
     earlier = {each.id: each for each in old.measurements if calibrated or each.unit == Unit.DEGREES}
     first, second = _points(old), _points(new)
@@ -90,6 +92,11 @@ def compare(before: CephResult, after: CephResult) -> FilmComparison:
         if id_ in earlier and id_ in later
     )
     warnings = [*_doubts(before, after), *_scale_doubts(before, after, _growth(first, second))]
+    if comparable[0] is not before or comparable[1] is not after:
+        warnings.append(
+            "One film's model follows ISBI's convention, so its points were moved to the other's. Its values here "
+            "differ from those in its own report."
+        )
     if not calibrated:
         second = {id_: point / (_growth(first, second) or 1) for id_, point in second.items()}
     superimpositions = []

@@ -22,7 +22,7 @@ def tracing(points, model, spacing=(0.1, 0.1)):
 
 
 def changes(before, after):
-    return {each.id: each.change for each in compare(*in_one_convention(before, after)).changes}
+    return {each.id: each.change for each in compare(before, after).changes}
 
 
 @pytest.mark.parametrize("mirror", [np.positive, np.conjugate])
