@@ -1,6 +1,7 @@
 """Running TeethSEG on an image as it was taken."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -13,18 +14,8 @@ from monai_dental.inferers.arch_prediction import ArchPrediction
 from monai_dental.inferers.numbering import ToothScores, number_teeth, sums_over
 from monai_dental.inferers.views import CroppingInferer, only_image, run_on_view
 from monai_dental.networks.blocks.dentition import BITE, NO_TEETH
-from monai_dental.networks.nets.teethseg import (
-    BITES,
-    CONTACT,
-    FOREGROUND,
-    LOWER,
-    NO_ARCH,
-    ROWS,
-    TEETH,
-    UPPER,
-    VIEW,
-    split_output,
-)
+from monai_dental.networks.blocks.teeth_logits import unpack
+from monai_dental.networks.nets.teethseg import LOWER, NO_ARCH, UPPER
 from monai_dental.transforms.view import View, size_of
 
 #: The final crops, as (scale, degrees of turn, mirrored). The first is the close look itself.
@@ -43,13 +34,12 @@ class _Look:
     """
 
     def __init__(self, view: View, output: torch.Tensor) -> None:
-        logits, further = split_output(output[None])
-        self.view, self.logits, self.rows = view, logits[0], None if further is None else further[0, ROWS]
-        kind = self.logits[VIEW, 0, 0].softmax(0).numpy()
+        self.view, self.logits = view, unpack(output[None], 1 + len(POSITIONS))
+        kind = self.logits.view[0].softmax(0).numpy()
         self.jaws, self.arch, self.upright_arch = kind[[UPPER, LOWER]], 1 - kind[NO_ARCH], kind[UPPER] + kind[LOWER]
         self.bite = self.upright_bite = 0.0
-        if further is not None:
-            bites = further[0, BITES, 0, 0].softmax(0).numpy()
+        if self.logits.bites is not None:
+            bites = self.logits.bites[0].softmax(0).numpy()
             self.bite, self.upright_bite = kind[NO_ARCH] * (1 - bites[NO_TEETH]), kind[NO_ARCH] * bites[BITE]
 
     def upright(self, bite: bool | None) -> float:
@@ -57,6 +47,26 @@ class _Look:
         if bite is None:
             return self.upright_arch + self.upright_bite
         return self.upright_bite / (self.bite + 0.01) if bite else self.upright_arch
+
+
+@dataclass(frozen=True)
+class ArchScores:
+    """What the network makes of a whole image, before any tooth is numbered.
+
+    Attributes:
+        teeth: the maps of the upright, cropped teeth, to which ``view`` leads from the image.
+        rows: with ``five_views``, the probabilities (2, h, w) that a tooth is a lower one, and that it is deciduous.
+        jaws: the weights of the evidence that an arch is upper or lower.
+        arch, bite: the probabilities that the image shows an occlusal arch, or a bite.
+    """
+
+    teeth: ToothScores
+    rows: np.ndarray | None
+    view: View
+    jaws: np.ndarray
+    arch: float
+    bite: float
+    quarter_turns: int
 
 
 def _difference(total: torch.Tensor, added: torch.Tensor) -> float:
@@ -118,6 +128,30 @@ class ArchInferer(CroppingInferer):
             upright; and the ``entropy`` of the tooth pixels' classes. A network with ``five_views`` adds
             ``bite_confidence``, and each position's probability of being ``deciduous``.
         """
+        scores = self.scores(inputs, network, stated_view)
+        positions, confidence = number_teeth(scores.teeth)
+        every, jaws, further = range(1, len(scores.teeth.teeth) + 1), scores.jaws, {}
+        if scores.rows is not None:
+            areas, sums = np.bincount(positions.ravel()).clip(min=1), sums_over(positions, scores.rows)
+            lower = (sums[0].sum() + 0.5) / (areas[1:].sum() + 1)
+            # The teeth themselves count as much as the whole picture, so a quarrel between the two shows as doubt.
+            jaws = (jaws + 1e-6) * (1 - lower, lower)
+            deciduous = [sums[1, each] / areas[each] if each in confidence else np.nan for each in every]
+            further = {"bite_confidence": scores.bite, "deciduous": deciduous}
+        return ArchPrediction.of(
+            positions=positions[None],
+            matrix=scores.view.matrix,
+            input_size=scores.view.source,
+            confidence=[confidence.get(position, np.nan) for position in every],
+            jaws=jaws / jaws.sum(),
+            arch_confidence=scores.arch,
+            quarter_turns=scores.quarter_turns,
+            entropy=scores.teeth.entropy(),
+            **further,
+        )
+
+    def scores(self, inputs: torch.Tensor, network: Callable[..., Any], stated_view: str | None = None) -> ArchScores:
+        """All but the numbering, for a caller who knows something of the numbers."""
         image, network = only_image(inputs), self._runnable(network)
         stated = PhotoView(stated_view).jaw is Jaws.BOTH if stated_view else None
         quarters, whole = self._upright(network, image, stated)
@@ -132,28 +166,14 @@ class ArchInferer(CroppingInferer):
         foreground, contact, teeth, rows = maps[0], maps[1], maps[2 : 2 + len(POSITIONS)], maps[2 + len(POSITIONS) :]
         if len(rows) and (bite > arch if stated is None else stated):
             teeth = np.concatenate([teeth * (1 - rows[0]), teeth * rows[0]])
-        scores = ToothScores(foreground, contact, teeth)
-        positions, confidence = number_teeth(scores)
-        jaws, further = np.mean([each.jaws for each in looks], axis=0) + 0.5 * whole.jaws, {}
-        if len(rows):
-            areas, sums = np.bincount(positions.ravel()).clip(min=1), sums_over(positions, rows)
-            lower = (sums[0].sum() + 0.5) / (areas[1:].sum() + 1)
-            # The teeth themselves count as much as the whole picture, so a quarrel between the two shows as doubt.
-            jaws = (jaws + 1e-6) * (1 - lower, lower)
-            deciduous = [
-                sums[1, each] / areas[each] if each in confidence else np.nan for each in range(1, len(teeth) + 1)
-            ]
-            further = {"bite_confidence": float(bite), "deciduous": deciduous}
-        return ArchPrediction.of(
-            positions=positions[None],
-            matrix=close.view.then(View.resize(self.size, size_of(positions))).matrix,
-            input_size=size_of(image),
-            confidence=[confidence.get(position, np.nan) for position in range(1, len(teeth) + 1)],
-            jaws=jaws / jaws.sum(),
-            arch_confidence=float(arch),
+        return ArchScores(
+            teeth=ToothScores(foreground, contact, teeth),
+            rows=rows if len(rows) else None,
+            view=close.view.then(View.resize(self.size, size_of(maps))),
+            jaws=np.mean([each.jaws for each in looks], axis=0) + 0.5 * whole.jaws,
+            arch=float(arch),
+            bite=float(bite),
             quarter_turns=quarters,
-            entropy=scores.entropy(),
-            **further,
         )
 
     def _look(self, network: Callable[..., Any], image: torch.Tensor, view: View) -> _Look:
@@ -171,7 +191,7 @@ class ArchInferer(CroppingInferer):
 
     def _around(self, look: _Look) -> View:
         """A view of the teeth found in a look, specks aside."""
-        view, (background, foreground) = look.view, look.logits[FOREGROUND].numpy()
+        view, (background, foreground) = look.view, look.logits.foreground[0].numpy()
         found = foreground > background
         blobs = ndimage.label(found)[0]
         areas = np.bincount(blobs.ravel())
@@ -192,10 +212,10 @@ class ArchInferer(CroppingInferer):
         for scale, degrees, mirror in _FINAL_VIEWS[: self.views]:
             change = View.linear(self.size, self.size, scale * View.turn(self.size, degrees, mirror).matrix[:2, :2])
             looks.append(look := self._look(network, image, first.view.then(change)) if looks else first)
-            teeth = look.logits[TEETH].softmax(0).roll(PER_SIDE * mirror, 0)
-            maps = [look.logits[FOREGROUND].softmax(0)[1:], look.logits[CONTACT, None].sigmoid(), teeth]
-            if look.rows is not None:
-                rows = look.rows.softmax(0)
+            teeth = look.logits.teeth[0].softmax(0).roll(PER_SIDE * mirror, 0)
+            maps = [look.logits.foreground[0].softmax(0)[1:], look.logits.contact[0].sigmoid(), teeth]
+            if look.logits.rows is not None:
+                rows = look.logits.rows[0].softmax(0)
                 maps += [rows[1:2] + rows[3:], rows[2:3] + rows[3:]]
             added = change.inverse().resample(torch.cat([*maps, torch.ones_like(teeth[:1])]), "bilinear")
             agrees = len(looks) > 1 and _difference(total, added) < self.agree_within

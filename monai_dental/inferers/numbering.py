@@ -105,7 +105,7 @@ def assign_in_order(gains: np.ndarray, steps: np.ndarray) -> dict[int, int]:
     return chosen
 
 
-def _step_gains(centres: np.ndarray, radii: np.ndarray) -> np.ndarray:
+def step_gains(centres: np.ndarray, radii: np.ndarray) -> np.ndarray:
     """Teeth that touch seldom skip a number, and teeth with room for another between them usually do."""
     room = (np.linalg.norm(centres[:, None] - centres, axis=-1) - radii[:, None] - radii) / (2 * np.median(radii))
     # The gap of an extracted premolar is often closed.
@@ -115,18 +115,40 @@ def _step_gains(centres: np.ndarray, radii: np.ndarray) -> np.ndarray:
     return -3 * closed[:, None, :, None] * skipped[:, None] - 2 * open_[:, None, :, None] * (skipped == 0)[:, None]
 
 
-def number_teeth(scores: ToothScores) -> tuple[np.ndarray, dict[int, float]]:
-    """A map of positions, each at most once and in arch order, and each position's confidence.
+@dataclass(frozen=True)
+class Candidates:
+    """The N separate teeth of an image, before they have numbers.
 
-    A bite's tooth that is out of that order keeps its number, if that is likely and free. Confidence is the mean
-    probability, over the tooth, that a pixel is tooth and has that number.
+    Attributes:
+        labels: (H, W), 0 for the background, and a tooth's index plus 1.
+        beliefs: (N, 16), or (N, 32) in a bite: the mean probability of each position.
+        sureness: (N,), the mean probability that its pixels are tooth.
+        sizes: (N,), areas against a typical tooth's.
+        centres, radii: (N, 2) and (N,), in pixels.
+        rows: the indices of an arch's teeth, or of each jaw's in a bite, from the image's left to its right.
     """
+
+    labels: np.ndarray
+    beliefs: np.ndarray
+    sureness: np.ndarray
+    sizes: np.ndarray
+    centres: np.ndarray
+    radii: np.ndarray
+    rows: list[np.ndarray]
+
+    @property
+    def worth(self) -> np.ndarray:
+        """The gain of numbering each. A whole, certain tooth is worth an unlikely number; a scrap is not."""
+        return 1 + 5 * np.minimum(self.sizes, 1) ** 0.5 * (2 * self.sureness - 1)
+
+
+def find_teeth(scores: ToothScores) -> Candidates | None:
+    """Separate the teeth, leave out specks, and put the rest in order. None if there is no tooth."""
     teeth, bite = separate_teeth(scores), len(scores.teeth) > len(POSITIONS)
     areas = np.bincount(teeth.ravel())
     ids = np.flatnonzero(areas[1:]) + 1
-    numbers, confidence = np.zeros(len(areas), np.uint8), dict[int, float]()
     if not len(ids):
-        return numbers[teeth], confidence
+        return None
     typical = np.median(np.sort(areas[ids])[-12:])
     # Little shows of a bite's farthest teeth.
     ids = ids[areas[ids] > (0.04 if bite else 0.12) * typical]
@@ -134,10 +156,6 @@ def number_teeth(scores: ToothScores) -> tuple[np.ndarray, dict[int, float]]:
     beliefs, sureness, centres = (
         (sums_over(teeth, maps)[:, ids] / areas[ids]).T for maps in (scores.teeth, scores.foreground[None], pixels)
     )
-    # A whole, certain tooth is worth keeping even under an unlikely number; a scrap is not.
-    worth = np.minimum(areas[ids] / typical, 1) ** 0.5 * (2 * sureness[:, 0] - 1)
-    gains = np.log(beliefs + 1e-3) + 1 + 5 * worth[:, None]
-
     if bite:
         spreads = sums_over(teeth, pixels[:1] ** 2)[0, ids] / areas[ids] - centres[:, 0] ** 2
         radii, order = 1.9 * np.sqrt(spreads.clip(min=1)), centres[:, 0].argsort()
@@ -146,17 +164,32 @@ def number_teeth(scores: ToothScores) -> tuple[np.ndarray, dict[int, float]]:
     else:
         radii = np.sqrt(areas[ids] / np.pi)
         rows = [fit_arch(centres, beliefs.argmax(axis=1) + 1).bearing(centres).argsort()]
-    chosen = {}
-    for jaw, row in enumerate(rows):
+    labels = np.zeros(len(areas), np.int16)
+    labels[ids] = np.arange(1, len(ids) + 1)
+    return Candidates(labels[teeth], beliefs, sureness[:, 0], areas[ids] / typical, centres, radii, rows)
+
+
+def number_teeth(scores: ToothScores) -> tuple[np.ndarray, dict[int, float]]:
+    """A map of positions, each at most once and in arch order, and each position's confidence.
+
+    A bite's tooth that is out of that order keeps its number, if that is likely and free. Confidence is the mean
+    probability, over the tooth, that a pixel is tooth and has that number.
+    """
+    if (teeth := find_teeth(scores)) is None:
+        return np.zeros(scores.foreground.shape, np.uint8), {}
+    gains, chosen = np.log(teeth.beliefs + 1e-3) + teeth.worth[:, None], {}
+    for jaw, row in enumerate(teeth.rows):
         if len(row):
-            positions, steps = np.array(ARCH_ORDER) + jaw * len(POSITIONS), _step_gains(centres[row], radii[row])
+            positions = np.array(ARCH_ORDER) + jaw * len(POSITIONS)
+            steps = step_gains(teeth.centres[row], teeth.radii[row])
             for place, slot in assign_in_order(gains[row][:, positions - 1], steps).items():
                 chosen[int(positions[slot])] = row[place]
-    if bite:  # From a side, the far teeth run back across the picture, against their row's order.
-        for index, slot in np.argwhere(beliefs > 0.5).tolist():
+    if len(teeth.rows) > 1:  # From a side, the far teeth run back across the picture, against their row's order.
+        for index, slot in np.argwhere(teeth.beliefs > 0.5).tolist():
             if index not in chosen.values():
                 chosen.setdefault(slot + 1, index)
+    numbers, confidence = np.zeros(len(gains) + 1, np.uint8), {}
     for position, index in chosen.items():
-        numbers[ids[index]] = position
-        confidence[position] = float(beliefs[index, position - 1] * sureness[index, 0])
-    return numbers[teeth], confidence
+        numbers[index + 1] = position
+        confidence[position] = float(teeth.beliefs[index, position - 1] * teeth.sureness[index])
+    return numbers[teeth.labels], confidence

@@ -70,4 +70,5 @@ def run_on_view(
     normalize: Callable[[torch.Tensor], torch.Tensor],
 ) -> torch.Tensor:
     """The network's output for a view, on the CPU."""
-    return network(normalize(view.resample(image))[None])[0].float().cpu()
+    shown = view.resample(image).clone()  # It may be the image itself, and ``normalize`` may work in place.
+    return network(normalize(shown)[None])[0].float().cpu()

@@ -10,6 +10,7 @@ from monai_dental.losses import TeethSEGLoss
 from monai_dental.networks import OpenClipEncoder, TeethSEG, TimmEncoder
 from monai_dental.networks.blocks.class_tokens import APKLayer, MaskedFusion
 from monai_dental.networks.blocks.gating import Gating
+from monai_dental.networks.blocks.teeth_logits import pack, unpack
 from monai_dental.networks.blocks.upscalers import LinearUpscaler, NaiveUpscaler
 from monai_dental.transforms import ArchTargetsd
 from tests.generated import toy_bite
@@ -137,6 +138,30 @@ def test_five_views_only_add_channels_and_weights_load_either_way():
     whole.load_state_dict(small().state_dict())
     rows, bites = whole(images)[0, 23:, 0, 0].split(4)
     assert (rows.softmax(0)[2:].sum() < 0.2, bites.softmax(0)[2] > 0.6) == (True, True)
+
+
+@pytest.mark.parametrize("options", [{}, {"five_views": True}, {"num_classes": 11}, {"num_classes": 24}])
+def test_the_named_outputs_survive_the_one_tensor(options):
+    network, images, classes = small(**options).train(), torch.rand(2, 3, 64, 64), options.get("num_classes", 17)
+    named, output = network.named_logits(images), network(images)
+    back = unpack(output, classes)
+    assert (back.teeth.shape[1], back.rows is None) == (classes - 1, "five_views" not in options)
+    assert torch.equal(pack(back, [32, 32]), output)
+    assert torch.allclose(back.contact, named.contact)
+    targets = torch.stack([torch.randint(count, (2, 64, 64)) for count in (classes, 2, 2, 5, 3)], dim=1)
+    assert torch.allclose(TeethSEGLoss()(named, targets), TeethSEGLoss(num_classes=classes)(output, targets))
+
+
+@pytest.mark.parametrize("classes", [2, 11, 17, 24, 33])
+def test_classes_only_gives_a_probability_for_each_class(classes):
+    output = small(num_classes=classes, classes_only=True)(torch.rand(1, 3, 64, 64))
+    assert output.shape == (1, classes, 64, 64)
+    assert torch.allclose(output.exp().sum(1), torch.ones(1), atol=1e-5)
+
+
+def test_a_tensor_of_another_network_is_not_unpacked():
+    with pytest.raises(ValueError, match="23 channels"):
+        unpack(torch.zeros(1, 23, 4, 4), num_classes=11)
 
 
 def test_among_52_teeth_one_also_sees_its_opponents_and_its_predecessor():

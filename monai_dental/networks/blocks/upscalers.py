@@ -10,8 +10,9 @@ class NaiveUpscaler(nn.Module):
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
         batch, channels, height, width = x.shape
-        parts = x.reshape(batch, 2, 2, channels // 4, height, width)
-        return parts.permute(0, 3, 4, 1, 5, 2).reshape(batch, channels // 4, 2 * height, 2 * width)
+        # Channels stay last in memory, as tokens have them. Adding maps of two layouts is several times slower.
+        parts = x.permute(0, 2, 3, 1).reshape(batch, height, width, 2, 2, channels // 4)
+        return parts.transpose(2, 3).reshape(batch, 2 * height, 2 * width, channels // 4).permute(0, 3, 1, 2)
 
 
 class LinearUpscaler(nn.Sequential):

@@ -4,28 +4,18 @@ from typing import Any
 
 import torch
 from torch import nn
-from torch.nn import functional as F
 
 from monai_dental.anatomy.teeth import POSITIONS
 from monai_dental.networks.blocks.class_tokens import APKLayer, MaskedFusion, MSABlock, SkipFusion
 from monai_dental.networks.blocks.dentition import DentitionHead
 from monai_dental.networks.blocks.meta import with_meta_of, without_meta
 from monai_dental.networks.blocks.positions import cell_centres, sine_positions
+from monai_dental.networks.blocks.teeth_logits import TeethLogits, log_classes, pack, spread, unpack
 from monai_dental.networks.blocks.upscalers import BilinearUpscaler, NaiveUpscaler
 from monai_dental.networks.encoders import OpenClipEncoder, TimmEncoder
 
-#: The output's channels: background and foreground, each tooth, contacts between teeth, and the kind of view.
-FOREGROUND, TEETH, CONTACT, VIEW = slice(0, 2), slice(2, -5), -5, slice(-4, None)
 #: The kinds of view, in the order of their channels. The first two have the incisors at the bottom.
 UPPER, LOWER, TURNED, NO_ARCH = range(4)
-#: With ``five_views``, those channels are followed by four for a tooth's row, and three for an image without an arch.
-_PLAIN, _WITH_FIVE_VIEWS = 7 + len(POSITIONS), 14 + len(POSITIONS)
-ROWS, BITES = slice(0, 4), slice(4, 7)
-
-
-def split_output(output: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor | None]:
-    """An output (B, C, H, W) as the channels that every TeethSEG has, and those of ``five_views`` if it has them."""
-    return (output[:, :_PLAIN], output[:, _PLAIN:]) if output.shape[1] == _WITH_FIVE_VIEWS else (output, None)
 
 
 class TeethSEG(nn.Module):
@@ -121,23 +111,29 @@ class TeethSEG(nn.Module):
         super()._load_from_state_dict(state_dict, prefix, *args, **kwargs)
 
     @staticmethod
-    def class_logits(output: torch.Tensor) -> torch.Tensor:
-        """The network's output as log-probabilities (B, num_classes, H, W)."""
-        end = 18 if output.shape[1] == 30 else -5  # TorchScript cannot read the module's constants.
-        foreground, teeth = output[:, :2].log_softmax(1), output[:, 2:end].log_softmax(1)
-        return torch.cat([foreground[:, :1], foreground[:, 1:] + teeth], dim=1)
+    def class_logits(output: torch.Tensor, num_classes: int | None = None) -> torch.Tensor:
+        """The network's output as log-probabilities (B, num_classes, H, W). See ``unpack`` for ``num_classes``."""
+        logits = unpack(output, num_classes)
+        return log_classes(logits.foreground, logits.teeth)
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
-        """Images (B, 3, H, W) -> logits (B, num_classes + 6, H, W); the four view logits are the same at every pixel.
-        So are the last three of the seven that ``five_views`` adds.
+        """Images (B, 3, H, W) -> ``named_logits`` as channels (B, num_classes + 6, H, W), and 7 more with five views.
 
         In training, logits smaller than the input keep their size, which ``TeethSEGLoss`` accepts at less cost.
         """
         if torch.jit.is_scripting():
-            return self._logits(x)
-        return with_meta_of(self._logits(without_meta(x)), x)
+            return self._one_tensor(x)
+        return with_meta_of(self._one_tensor(without_meta(x)), x)
 
-    def _logits(self, x: torch.Tensor) -> torch.Tensor:
+    def _one_tensor(self, x: torch.Tensor) -> torch.Tensor:
+        logits, size = self.named_logits(x), list(x.shape[-2:])
+        if self.classes_only:
+            return log_classes(spread(logits.foreground, size), spread(logits.teeth, size))
+        small = self.training and logits.teeth.shape[-1] <= size[-1]
+        return pack(logits, list(logits.teeth.shape[-2:]) if small else size)
+
+    def named_logits(self, x: torch.Tensor) -> TeethLogits:
+        """Images (B, 3, H, W) -> each output, at the size at which it is computed."""
         maps = self.encoder(x)
         visual = self.project(maps[-1].flatten(2).transpose(1, 2))
         visual = visual + sine_positions(cell_centres(maps[-1]), visual.shape[-1])
@@ -146,24 +142,16 @@ class TeethSEG(nn.Module):
         summary = torch.cat([classes[:, 1], visual.amax(1)], dim=-1)
 
         features = visual.transpose(1, 2).unflatten(2, maps[-1].shape[-2:])
+        features = features.to(maps[-1].dtype)  # Under autocast, the layer norm made it wider.
         for index, block in enumerate(self.msa):
             classes, features = block(classes, features, maps[max(0, len(maps) - 2 - index)])
         finest, tokens = self.upscale(features), self.project_classes(self.apk(classes))
 
         # Eq. 1 and 2, before their softmax.
         logits = (tokens / tokens.shape[-1] ** 0.5 @ finest.flatten(2)).unflatten(2, finest.shape[-2:])
-        full = self.classes_only or not self.training or logits.shape[-1] > x.shape[-1]
-        size = list(x.shape[-2:] if full else logits.shape[-2:])
-        parts = [torch.cat([logits, self.contact_head(finest)], dim=1), self.view_head(summary)]
+        foreground, teeth = logits[:, :2], logits[:, 2:]
+        rows: torch.Tensor | None = None
+        bites: torch.Tensor | None = None
         if self.dentition is not None:
-            rows, kinds = self.dentition(classes, features, logits[:, 2:], summary)
-            parts += [rows, kinds]
-        logits = torch.cat([_spread(part, size) for part in parts], dim=1)
-        return self.class_logits(logits) if self.classes_only else logits
-
-
-def _spread(logits: torch.Tensor, size: list[int]) -> torch.Tensor:
-    """Maps (B, C, h, w), or one value for an image (B, C), at every pixel."""
-    if logits.dim() == 2:
-        return logits[:, :, None, None].expand(-1, -1, size[0], size[1])
-    return logits if list(logits.shape[-2:]) == size else F.interpolate(logits, size=size, mode="bilinear")
+            rows, bites = self.dentition(classes, features, teeth, summary)
+        return TeethLogits(foreground, teeth, self.contact_head(finest), self.view_head(summary), rows, bites)
