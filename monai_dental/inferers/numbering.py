@@ -4,6 +4,7 @@ A plain argmax splits teeth between two numbers and repeats numbers. So teeth ar
 contacts, and then numbered together, in arch order.
 """
 
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +15,10 @@ from monai_dental.anatomy.arch import fit_arch
 from monai_dental.anatomy.teeth import ARCH_ORDER, DENTITION, POSITIONS, Jaw, Kind, fdi_of
 
 _KINDS = [DENTITION[fdi_of(position, Jaw.UPPER)].kind for position in ARCH_ORDER]
+#: Below this share of a typical tooth's area, a region may be only a piece of a tooth.
+SLIVER = 0.35
+#: It is taken for one if it shares this much of its probability with a neighbour.
+_ALIKE = 0.5
 
 
 @dataclass(frozen=True)
@@ -169,6 +174,33 @@ def find_teeth(scores: ToothScores) -> Candidates | None:
     return Candidates(labels[teeth], beliefs, sureness[:, 0], areas[ids] / typical, centres, radii, rows)
 
 
+def _touched_by_slivers(teeth: Candidates) -> Iterator[tuple[int, np.ndarray]]:
+    """Each sliver's index, and those of the larger teeth that it touches, the longest border first."""
+    for index, box in enumerate(ndimage.find_objects(teeth.labels)):
+        if box and teeth.sizes[index] < SLIVER:
+            near = teeth.labels[tuple(np.s_[max(0, each.start - 2) : each.stop + 2] for each in box)]
+            around = near[ndimage.binary_dilation(near == index + 1, iterations=2) & (near > 0)] - 1
+            others, borders = np.unique(around[teeth.sizes[around] > teeth.sizes[index]], return_counts=True)
+            yield index, others[np.argsort(-borders)]
+
+
+def _pieces_of_others(teeth: Candidates) -> list[int]:
+    """The slivers of which the network believes much the same as of a tooth beside them."""
+    return [
+        index
+        for index, others in _touched_by_slivers(teeth)
+        if (np.minimum(teeth.beliefs[index], teeth.beliefs[others]).sum(axis=1) > _ALIKE).any()
+    ]
+
+
+def paint_numbers(teeth: Candidates, numbers: Mapping[int, int]) -> np.ndarray:
+    """The map of the numbers that teeth have by their index. A sliver without one joins the tooth it touches most."""
+    table = np.array([0, *(numbers.get(index, 0) for index in range(len(teeth.sizes)))], np.uint8)
+    for index, others in _touched_by_slivers(teeth):
+        table[index + 1] = next((numbers[each] for each in (index, *others) if each in numbers), 0)
+    return table[teeth.labels]
+
+
 def number_teeth(scores: ToothScores) -> tuple[np.ndarray, dict[int, float]]:
     """A map of positions, each at most once and in arch order, and each position's confidence.
 
@@ -178,18 +210,16 @@ def number_teeth(scores: ToothScores) -> tuple[np.ndarray, dict[int, float]]:
     if (teeth := find_teeth(scores)) is None:
         return np.zeros(scores.foreground.shape, np.uint8), {}
     gains, chosen = np.log(teeth.beliefs + 1e-3) + teeth.worth[:, None], {}
-    for jaw, row in enumerate(teeth.rows):
-        if len(row):
+    pieces = _pieces_of_others(teeth)
+    for jaw, whole_row in enumerate(teeth.rows):
+        if len(row := whole_row[~np.isin(whole_row, pieces)]):
             positions = np.array(ARCH_ORDER) + jaw * len(POSITIONS)
             steps = step_gains(teeth.centres[row], teeth.radii[row])
             for place, slot in assign_in_order(gains[row][:, positions - 1], steps).items():
                 chosen[int(positions[slot])] = row[place]
     if len(teeth.rows) > 1:  # From a side, the far teeth run back across the picture, against their row's order.
         for index, slot in np.argwhere(teeth.beliefs > 0.5).tolist():
-            if index not in chosen.values():
+            if index not in (*chosen.values(), *pieces):
                 chosen.setdefault(slot + 1, index)
-    numbers, confidence = np.zeros(len(gains) + 1, np.uint8), {}
-    for position, index in chosen.items():
-        numbers[index + 1] = position
-        confidence[position] = float(teeth.beliefs[index, position - 1] * teeth.sureness[index])
-    return numbers[teeth.labels], confidence
+    confidence = {at: float(teeth.beliefs[index, at - 1] * teeth.sureness[index]) for at, index in chosen.items()}
+    return paint_numbers(teeth, {index: position for position, index in chosen.items()}), confidence

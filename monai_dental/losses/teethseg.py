@@ -74,7 +74,10 @@ class TeethSEGLoss(nn.Module):
         foreground_loss = -(shares[:, 0] * log_foreground[:, 0] + on_teeth * log_foreground[:, 1]).mean()
         loss = tooth_loss + self.foreground_weight * foreground_loss
         if whole:
-            contact, touching = logits.contact[:, 0].float(), F.adaptive_avg_pool2d(targets[:, 1].float(), (height, width))
+            contact, touching = (
+                logits.contact[:, 0].float(),
+                F.adaptive_avg_pool2d(targets[:, 1].float(), (height, width)),
+            )
             contact_loss = F.binary_cross_entropy_with_logits(contact, touching, on_teeth, reduction="sum")
             loss = loss + self.contact_weight * contact_loss / on_teeth.sum().clamp(min=1)
             view_loss = F.cross_entropy(logits.view.float(), targets[:, 2, 0, 0], label_smoothing=0.02)

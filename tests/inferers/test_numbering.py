@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from monai_dental.inferers.landmarks import content_box
-from monai_dental.inferers.numbering import ToothScores, assign_in_order, number_teeth
+from monai_dental.inferers.numbering import SLIVER, ToothScores, assign_in_order, find_teeth, number_teeth
 from monai_dental.transforms import ArchTargetsd
 from tests.generated import toy_mask
 
@@ -58,6 +58,25 @@ def test_a_repeated_number_is_resolved_by_arch_order():
     found, confidence = number_teeth(scores)
     assert (found == positions)[positions > 0].mean() > 0.97
     assert confidence[5] < 0.4 < confidence[4]
+
+
+def test_a_sliver_takes_no_number_and_shifts_no_neighbour():
+    positions, scores = truth_and_scores(missing=[7])
+    molar, rows = positions == 6, np.indices(positions.shape)[0]
+    cut = np.quantile(rows[molar], 0.75)
+    scores.contact[molar & (np.abs(rows - cut) < 1)] = 1
+    scores.teeth[5, molar & (rows < cut)], scores.teeth[6, molar & (rows < cut)] = 0.5, 0.35
+    assert len(find_teeth(scores).sizes) == 14
+    found, confidence = number_teeth(scores)
+    assert (7 in confidence, (found[molar] == 6).mean() > 0.97) == (False, True)
+
+
+def test_a_small_tooth_with_a_number_of_its_own_keeps_it():
+    positions, scores = truth_and_scores()
+    rows = np.indices(positions.shape)[0]
+    scores.foreground[(positions == 7) & (rows < np.quantile(rows[positions == 7], 0.75))] = 0
+    assert find_teeth(scores).sizes.min() < SLIVER
+    assert 7 in number_teeth(scores)[1]
 
 
 def test_touching_teeth_do_not_skip_a_number_on_weak_evidence():
