@@ -3,7 +3,8 @@
 ``photo_boxes.csv`` gives a box and an FDI number for each tooth, and SAM 2.1 outlines the tooth in each box. A
 vision-language model placed the boxes and numbers; no clinician has checked them. Numbers are as if no mirror was
 used. The sets in DIR are ``arches`` and ``bites`` of adults, ``children``, and pictures to refuse in ``others``.
-SAM's outlines are kept in DIR/outlines, so a second run goes on from the first.
+SAM's outlines are kept in DIR/outlines, so a second run goes on from the first. SAM takes a quarter of an hour;
+``--bundle`` takes the outlines from a model that has already learned them instead.
 
     python scripts/label_photos.py ALPHADENT FIVE_VIEWS ISBI -o DIR
 """
@@ -13,7 +14,7 @@ import csv
 import json
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -25,9 +26,11 @@ from skimage.measure import regionprops
 from tqdm import tqdm
 from transformers import Sam2Model, Sam2Processor
 
+from monai_dental import TeethModel
 from monai_dental.anatomy.arch import is_bite, orient_arch, tooth_centres
 from monai_dental.anatomy.landmarks import ISBI_LANDMARKS
 from monai_dental.data import landmark_cases
+from monai_dental.data.photo_sets import Box
 from monai_dental.io.teeth.masks import read_mask, write_mask
 from monai_dental.rendering.braces import with_braces
 from monai_dental.rendering.dataset import Entry
@@ -117,6 +120,13 @@ def sam_logits(picture: PIL.Image.Image, boxes: Boxes) -> np.ndarray:
     return torch.nn.functional.interpolate(found.pred_masks[0], picture.size[::-1], mode="bilinear")[:, 0].numpy()
 
 
+def model_logits(model: TeethModel, picture: PIL.Image.Image, boxes: Boxes) -> np.ndarray:
+    """For each box, the model's tooth that covers most of it, whatever its number."""
+    mask = np.asarray(model.predict(picture, force=True).mask)
+    teeth = [Box("tooth", tuple(box)).fullest(mask) for box in boxes.values()]
+    return np.array([np.where((mask == fdi) & (mask > 0), 4, -4) for fdi in teeth], np.int8)
+
+
 def without_teeth(isbi: Path) -> Iterator[tuple[str, PIL.Image.Image]]:
     """Films, their jaws alone, those mirrored into something like a panoramic film; everyday pictures; and patterns."""
     rng = np.random.default_rng(0)
@@ -153,13 +163,15 @@ def main() -> None:
         parser.add_argument(name, type=Path)
     parser.add_argument("-o", "--output", type=Path, required=True)
     parser.add_argument("--validation", nargs="*", default=(), metavar="PERSON", help="such as child05")
+    parser.add_argument("--bundle", help="a teeth bundle that outlines the boxed teeth, in place of SAM")
     arguments = parser.parse_args()
+    logits = partial(model_logits, TeethModel(arguments.bundle, fast=True)) if arguments.bundle else sam_logits
 
     saved, output = [], arguments.output
     for index, (name, boxes) in enumerate(tqdm(read_boxes().items())):
         picture = PIL.Image.open((arguments.alphadent if name.isdecimal() else arguments.five_views) / f"{name}.jpg")
         if not (kept := output / "outlines" / f"{name}.png").exists():
-            write_mask(outline(sam_logits(picture, boxes), boxes), kept)
+            write_mask(outline(logits(picture, boxes), boxes), kept)
         mask = with_brackets(read_mask(kept)) if name.startswith(BRACKETS) else read_mask(kept)
         saved.append(save(picture, mask, name, output))
         if index % 2 and not name.startswith(("child", *BRACKETS)):
