@@ -16,12 +16,16 @@ import PIL.Image
 
 from monai_dental import TeethModel, TeethResult
 from monai_dental.analysis.dentition import DOUBTFUL_BELOW
-from monai_dental.anatomy.teeth import CHART_ROWS, DENTITION, PREDECESSORS, Jaw
+from monai_dental.anatomy.teeth import DENTITION, Jaw
 from monai_dental.data.photo_sets import BoxedPhoto, boxed_photos
 
 Scores = Iterator[tuple[str, float]]
-UPPER_TEETH = [*CHART_ROWS[Jaw.UPPER], *(PREDECESSORS.get(fdi, fdi) for fdi in CHART_ROWS[Jaw.UPPER])]
+UPPER_TEETH = [fdi for fdi, tooth in DENTITION.items() if tooth.jaw is Jaw.UPPER]
 ORDERS = {"canine": 3, "molar": 6}
+
+
+def has_deciduous(result: TeethResult) -> bool:
+    return any(DENTITION[tooth.fdi].deciduous for tooth in result.teeth)
 
 
 def judged(result: TeethResult, fdi: int, name: str, right: bool) -> Scores:
@@ -43,6 +47,7 @@ def score_arches(photo: BoxedPhoto, result: TeethResult) -> Scores:
 
 def score_bites(photo: BoxedPhoto, result: TeethResult) -> Scores:
     mask = np.asarray(result.mask)
+    yield "with a deciduous number", has_deciduous(result)
     for box in photo.boxes:
         fdi = box.fullest(mask * np.isin(mask, UPPER_TEETH))
         yield from judged(result, fdi, box.kind, fdi % 10 == ORDERS[box.kind])
@@ -74,8 +79,7 @@ def main() -> None:
                 scores[f"{name}, {key}"].append(value)
     for path in sorted(arguments.five_views.glob("perm*.jpg")):
         if path.stem.endswith(("upper", "lower", "frontal", "right", "left")):
-            teeth = model.predict(path, force=True).teeth
-            scores["adults, with a deciduous number"].append(any(DENTITION[each.fdi].deciduous for each in teeth))
+            scores["adults, with a deciduous number"].append(has_deciduous(model.predict(path, force=True)))
     for key, values in sorted(scores.items()):
         print(f"{key}: {np.mean(values):.3f} ({np.sum(values):.0f} of {len(values)})")
 

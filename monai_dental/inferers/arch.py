@@ -137,6 +137,8 @@ class ArchInferer(CroppingInferer):
             # The teeth themselves count as much as the whole picture, so a quarrel between the two shows as doubt.
             jaws = (jaws + 1e-6) * (1 - lower, lower)
             deciduous = [sums[1, each] / areas[each] if each in confidence else np.nan for each in every]
+            # A number is right only if its dentition is too.
+            confidence = {at: each * max(deciduous[at - 1], 1 - deciduous[at - 1]) for at, each in confidence.items()}
             further = {"bite_confidence": scores.bite, "deciduous": deciduous}
         return ArchPrediction.of(
             positions=positions[None],
