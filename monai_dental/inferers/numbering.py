@@ -18,7 +18,7 @@ _KINDS = [DENTITION[fdi_of(position, Jaw.UPPER)].kind for position in ARCH_ORDER
 #: Below this share of a typical tooth's area, a region may be only a piece of a tooth.
 SLIVER = 0.35
 #: It is taken for one if it shares this much of its probability with a neighbour.
-_ALIKE = 0.7
+_ALIKE = 0.6
 
 
 @dataclass(frozen=True)
