@@ -4,6 +4,7 @@ A plain argmax splits teeth between two numbers and repeats numbers. So teeth ar
 contacts, and then numbered together, in arch order.
 """
 
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +15,10 @@ from monai_dental.anatomy.arch import fit_arch
 from monai_dental.anatomy.teeth import ARCH_ORDER, DENTITION, POSITIONS, Jaw, Kind, fdi_of
 
 _KINDS = [DENTITION[fdi_of(position, Jaw.UPPER)].kind for position in ARCH_ORDER]
+#: Below this share of a typical tooth's area, a region may be only a piece of a tooth.
+SLIVER = 0.35
+#: It is taken for one if it shares this much of its probability with a neighbour.
+_ALIKE = 0.6
 
 
 @dataclass(frozen=True)
@@ -105,7 +110,7 @@ def assign_in_order(gains: np.ndarray, steps: np.ndarray) -> dict[int, int]:
     return chosen
 
 
-def _step_gains(centres: np.ndarray, radii: np.ndarray) -> np.ndarray:
+def step_gains(centres: np.ndarray, radii: np.ndarray) -> np.ndarray:
     """Teeth that touch seldom skip a number, and teeth with room for another between them usually do."""
     room = (np.linalg.norm(centres[:, None] - centres, axis=-1) - radii[:, None] - radii) / (2 * np.median(radii))
     # The gap of an extracted premolar is often closed.
@@ -115,18 +120,40 @@ def _step_gains(centres: np.ndarray, radii: np.ndarray) -> np.ndarray:
     return -3 * closed[:, None, :, None] * skipped[:, None] - 2 * open_[:, None, :, None] * (skipped == 0)[:, None]
 
 
-def number_teeth(scores: ToothScores) -> tuple[np.ndarray, dict[int, float]]:
-    """A map of positions, each at most once and in arch order, and each position's confidence.
+@dataclass(frozen=True)
+class Candidates:
+    """The N separate teeth of an image, before they have numbers.
 
-    A bite's tooth that is out of that order keeps its number, if that is likely and free. Confidence is the mean
-    probability, over the tooth, that a pixel is tooth and has that number.
+    Attributes:
+        labels: (H, W), 0 for the background, and a tooth's index plus 1.
+        beliefs: (N, 16), or (N, 32) in a bite: the mean probability of each position.
+        sureness: (N,), the mean probability that its pixels are tooth.
+        sizes: (N,), areas against a typical tooth's.
+        centres, radii: (N, 2) and (N,), in pixels.
+        rows: the indices of an arch's teeth, or of each jaw's in a bite, from the image's left to its right.
     """
+
+    labels: np.ndarray
+    beliefs: np.ndarray
+    sureness: np.ndarray
+    sizes: np.ndarray
+    centres: np.ndarray
+    radii: np.ndarray
+    rows: list[np.ndarray]
+
+    @property
+    def worth(self) -> np.ndarray:
+        """The gain of numbering each. A whole, certain tooth is worth an unlikely number; a scrap is not."""
+        return 1 + 5 * np.minimum(self.sizes, 1) ** 0.5 * (2 * self.sureness - 1)
+
+
+def find_teeth(scores: ToothScores) -> Candidates | None:
+    """Separate the teeth, leave out specks, and put the rest in order. None if there is no tooth."""
     teeth, bite = separate_teeth(scores), len(scores.teeth) > len(POSITIONS)
     areas = np.bincount(teeth.ravel())
     ids = np.flatnonzero(areas[1:]) + 1
-    numbers, confidence = np.zeros(len(areas), np.uint8), dict[int, float]()
     if not len(ids):
-        return numbers[teeth], confidence
+        return None
     typical = np.median(np.sort(areas[ids])[-12:])
     # Little shows of a bite's farthest teeth.
     ids = ids[areas[ids] > (0.04 if bite else 0.12) * typical]
@@ -134,10 +161,6 @@ def number_teeth(scores: ToothScores) -> tuple[np.ndarray, dict[int, float]]:
     beliefs, sureness, centres = (
         (sums_over(teeth, maps)[:, ids] / areas[ids]).T for maps in (scores.teeth, scores.foreground[None], pixels)
     )
-    # A whole, certain tooth is worth keeping even under an unlikely number; a scrap is not.
-    worth = np.minimum(areas[ids] / typical, 1) ** 0.5 * (2 * sureness[:, 0] - 1)
-    gains = np.log(beliefs + 1e-3) + 1 + 5 * worth[:, None]
-
     if bite:
         spreads = sums_over(teeth, pixels[:1] ** 2)[0, ids] / areas[ids] - centres[:, 0] ** 2
         radii, order = 1.9 * np.sqrt(spreads.clip(min=1)), centres[:, 0].argsort()
@@ -146,17 +169,57 @@ def number_teeth(scores: ToothScores) -> tuple[np.ndarray, dict[int, float]]:
     else:
         radii = np.sqrt(areas[ids] / np.pi)
         rows = [fit_arch(centres, beliefs.argmax(axis=1) + 1).bearing(centres).argsort()]
-    chosen = {}
-    for jaw, row in enumerate(rows):
-        if len(row):
-            positions, steps = np.array(ARCH_ORDER) + jaw * len(POSITIONS), _step_gains(centres[row], radii[row])
+    labels = np.zeros(len(areas), np.int16)
+    labels[ids] = np.arange(1, len(ids) + 1)
+    return Candidates(labels[teeth], beliefs, sureness[:, 0], areas[ids] / typical, centres, radii, rows)
+
+
+def _touched_by_slivers(teeth: Candidates) -> Iterator[tuple[int, np.ndarray]]:
+    """Each sliver's index, and those of the larger teeth that it touches, the longest border first."""
+    for index, box in enumerate(ndimage.find_objects(teeth.labels)):
+        if box and teeth.sizes[index] < SLIVER:
+            near = teeth.labels[tuple(np.s_[max(0, each.start - 2) : each.stop + 2] for each in box)]
+            around = near[ndimage.binary_dilation(near == index + 1, iterations=2) & (near > 0)] - 1
+            others, borders = np.unique(around[teeth.sizes[around] > teeth.sizes[index]], return_counts=True)
+            yield index, others[np.argsort(-borders)]
+
+
+def _pieces_of_others(teeth: Candidates) -> list[int]:
+    """The slivers of which the network believes much the same as of a tooth beside them."""
+    return [
+        index
+        for index, others in _touched_by_slivers(teeth)
+        if (np.minimum(teeth.beliefs[index], teeth.beliefs[others]).sum(axis=1) > _ALIKE).any()
+    ]
+
+
+def paint_numbers(teeth: Candidates, numbers: Mapping[int, int]) -> np.ndarray:
+    """The map of the numbers that teeth have by their index. A sliver without one joins the tooth it touches most."""
+    table = np.array([0, *(numbers.get(index, 0) for index in range(len(teeth.sizes)))], np.uint8)
+    for index, others in _touched_by_slivers(teeth):
+        table[index + 1] = next((numbers[each] for each in (index, *others) if each in numbers), 0)
+    return table[teeth.labels]
+
+
+def number_teeth(scores: ToothScores) -> tuple[np.ndarray, dict[int, float]]:
+    """A map of positions, each at most once and in arch order, and each position's confidence.
+
+    A bite's tooth that is out of that order keeps its number, if that is likely and free. Confidence is the mean
+    probability, over the tooth, that a pixel is tooth and has that number.
+    """
+    if (teeth := find_teeth(scores)) is None:
+        return np.zeros(scores.foreground.shape, np.uint8), {}
+    gains, chosen = np.log(teeth.beliefs + 1e-3) + teeth.worth[:, None], {}
+    pieces = _pieces_of_others(teeth)
+    for jaw, whole_row in enumerate(teeth.rows):
+        if len(row := whole_row[~np.isin(whole_row, pieces)]):
+            positions = np.array(ARCH_ORDER) + jaw * len(POSITIONS)
+            steps = step_gains(teeth.centres[row], teeth.radii[row])
             for place, slot in assign_in_order(gains[row][:, positions - 1], steps).items():
                 chosen[int(positions[slot])] = row[place]
-    if bite:  # From a side, the far teeth run back across the picture, against their row's order.
-        for index, slot in np.argwhere(beliefs > 0.5).tolist():
-            if index not in chosen.values():
+    if len(teeth.rows) > 1:  # From a side, the far teeth run back across the picture, against their row's order.
+        for index, slot in np.argwhere(teeth.beliefs > 0.5).tolist():
+            if index not in (*chosen.values(), *pieces):
                 chosen.setdefault(slot + 1, index)
-    for position, index in chosen.items():
-        numbers[ids[index]] = position
-        confidence[position] = float(beliefs[index, position - 1] * sureness[index, 0])
-    return numbers[teeth], confidence
+    confidence = {at: float(teeth.beliefs[index, at - 1] * teeth.sureness[index]) for at, index in chosen.items()}
+    return paint_numbers(teeth, {index: position for position, index in chosen.items()}), confidence
