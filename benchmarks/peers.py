@@ -12,15 +12,16 @@ from torchvision.models.segmentation.deeplabv3 import ASPP
 
 from monai_dental.anatomy.teeth import POSITIONS
 from monai_dental.networks.blocks.landmark_encoders import heatmap_support
-from monai_dental.networks.nets.teethseg import CONTACT, TEETH, VIEW
+from monai_dental.networks.blocks.teeth_logits import pack, unpack
 
-_CHANNELS = TEETH.start + len(POSITIONS) - CONTACT
+#: Background and tooth, the positions, contacts, and the kinds of view.
+_CHANNELS = 2 + len(POSITIONS) + 1 + 4
 
 
 def _with_view(logits: torch.Tensor) -> torch.Tensor:
     """Make the logits for the kind of view the same at every pixel, as TeethSEG's are."""
-    view = logits[:, VIEW]
-    return torch.cat([logits[:, : VIEW.start], view.mean((2, 3), keepdim=True).expand_as(view)], dim=1)
+    view = unpack(logits.mean((2, 3), keepdim=True)).view
+    return pack(unpack(logits)._replace(view=view), list(logits.shape[-2:]))
 
 
 class DeepLabV3(nn.Module):

@@ -84,7 +84,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     options.require_extra("label", "monailabel")
     options.only_for(TaskName.TEETH, arguments, "mirrored", "sam")
-    from monai_dental.web.guard import PASSWORD_VARIABLE, is_loopback
+    from monai_dental.label.loopback import is_loopback
+    from monai_dental.web.guard import PASSWORD_VARIABLE
 
     host = arguments.host
     if not (is_loopback(host) or arguments.no_password or os.environ.get(PASSWORD_VARIABLE)):

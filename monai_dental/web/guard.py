@@ -6,7 +6,6 @@ browser send requests here too, even under a name of its own that it points at t
 
 import base64
 import hmac
-import ipaddress
 import os
 import secrets
 from collections.abc import Callable
@@ -18,6 +17,8 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from monai_dental.label.loopback import is_loopback
+
 PASSWORD_VARIABLE = "MONAI_DENTAL_PASSWORD"
 MAX_REQUEST_MB = 512
 #: Pages may load and send nothing beyond this origin. OHIF needs inline scripts, WebAssembly and workers.
@@ -25,13 +26,6 @@ _POLICY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' blob: data:; form-ac
 _TOKEN = secrets.token_urlsafe()
 
 router = APIRouter(prefix="/auth", tags=["Auth"])
-
-
-def is_loopback(host: str | None) -> bool:
-    try:
-        return host == "localhost" or ipaddress.ip_address((host or "").removeprefix("::ffff:")).is_loopback
-    except ValueError:
-        return False
 
 
 def _is_password(text: bytes) -> bool:

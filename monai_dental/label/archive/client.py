@@ -14,7 +14,7 @@ from retrying import RetryError
 
 from monai_dental.errors import InputError
 from monai_dental.label.errors import NotFoundError, UnavailableError
-from monai_dental.web.guard import is_loopback
+from monai_dental.label.loopback import is_loopback
 
 #: Seconds to connect, and to wait for the next bytes.
 TIMEOUT = (5, 60)
