@@ -54,7 +54,8 @@ def test_it_predicts_and_scores_as_it_did_and_then_runs_under_monais_runner(task
 
     assert run("evaluate", task, data, "--fast", "-o", "figures.json", *spacing, *options) == 0
     released = read_json(f"predictions/{task}/figures.json")
-    assert differences(read_json("figures.json"), released, within=0.01, free={"warnings", "measurement"}) == []
+    afresh = {"warnings", "measurement", "median_half_width"}  # Each version calibrates its intervals.
+    assert differences(read_json("figures.json"), released, within=0.01, free=afresh) == []
     assert released["summary"]["mre_mm" if task == "ceph" else "miou"]["value"] > 0.25
 
     folders = {"bundle_root": str(bundle), "dataset_dir": str(data / "00.png"), "output_dir": "stock"}
