@@ -65,11 +65,12 @@ class RandStretch:
 
 @dataclass
 class RandCrop:
-    """A square crop, at a random place that keeps every point. It may reach past the image's edge.
+    """A crop at a random place that keeps every point. It may reach past the image's edge.
 
     Args:
-        zoom: range of the crop's side, in multiples of the points' longer extent.
+        zoom: range of the crop's size, in multiples of the smallest that holds the points.
         wide_zoom: the range used instead with probability ``wide_prob``, to imitate a first look at a whole image.
+        shape: the crop's width and height are in this proportion.
 
     Example:
         >>> RandCrop((2, 2))((99, 99), np.array([[40, 40], [50, 40], [45, 44]]), RandomState()).size
@@ -79,6 +80,7 @@ class RandCrop:
     zoom: Sequence[float]
     wide_zoom: Sequence[float] = (1.0, 1.0)
     wide_prob: float = 0.0
+    shape: Sequence[float] = (1, 1)
 
     def __post_init__(self) -> None:
         if min(*self.zoom, *self.wide_zoom) < 1:
@@ -91,10 +93,10 @@ class RandCrop:
         if len(points) < 3:  # Too few to tell the subject's size, so the image's middle stands in.
             points = np.vstack([points, np.outer((0.2, 0.8), source)])
         low, high = points.min(axis=0), points.max(axis=0)
-        side = int(np.ceil((high - low).max() * zoom)) + 1
-        slack = side - 1 - (high - low)
+        size = np.ceil(np.max((high - low) / self.shape) * zoom * np.array(self.shape)).astype(int) + 1
+        slack = size - 1 - (high - low)
         centre = (low + high) / 2 + slack * rng.triangular(-0.5, 0, 0.5, 2)
-        return View.linear(source, (side, side), np.eye(2), centre)
+        return View.linear(source, (int(size[0]), int(size[1])), np.eye(2), centre)
 
 
 @dataclass
