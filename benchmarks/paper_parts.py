@@ -21,7 +21,10 @@ def main() -> None:
     parser.add_argument("data")
     parser.add_argument("-o", "--output", type=Path, required=True)
     arguments = parser.parse_args()
-    common = _SHORT | {"initial_weights": str(find_bundle("ceph") / "models" / "model.pt"), "val_interval": 3}
+    common = _SHORT | {
+        "initial_weights": str(find_bundle("ceph", "ceph_landmarks") / "models" / "model.pt"),
+        "val_interval": 3,
+    }
     for name, variant in VARIANTS.items():
         if not (path := arguments.output / f"{name}.json").exists():
             settings = common | variant | {"quiet": True}

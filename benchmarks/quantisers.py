@@ -40,11 +40,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("films", type=Path, nargs="+", help="at 0.1 mm per pixel")
     films = parser.parse_args().films
-    model: Any = monai_dental.CephModel(device="cpu", int8=False)
+    model: Any = monai_dental.CephModel("ceph_landmarks", device="cpu", int8=False)
     floats, samples = model._network, list[torch.Tensor]()
     (resnet,) = filter(is_plain_resnet, floats.modules())
     with resnet.register_forward_pre_hook(lambda _, inputs: samples.append(inputs[0])):
-        model.predict(model.root / "docs" / "average_cephalogram.jpg")  # The one film that every bundle can count on.
+        model.predict(model.root.with_name("ceph_tracing") / "docs" / "average_cephalogram.jpg")
 
     def points() -> np.ndarray:
         return np.array([[(each.x, each.y) for each in model.predict(film).landmarks] for film in films])

@@ -38,7 +38,7 @@ def main() -> None:
         true = {each.name: each.value for each in labelled(result, model.landmarks, case["label"]).measurements}
         draws = measure(landmark_samples(result))
         for each in (each for each in result.measurements if each.name in true):
-            errors[each.id].append((true[each.name] - each.value) / (np.ptp(spread(each.id, draws[each.id])) / 2))
+            errors[each.id].append((true[each.name] - each.value) / (np.ptp(spread(each.unit, draws[each.id])) / 2))
 
     write_table(
         ("id", "factor"), ({"id": id_, "factor": round(factor(np.array(errors[id_])), 2)} for id_ in errors), FACTORS

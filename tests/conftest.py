@@ -5,6 +5,7 @@ from hypothesis import settings
 
 import monai_dental
 from monai_dental.cli.main import main
+from monai_dental.io.files import shipped
 from tests.needs import require
 
 settings.register_profile("quick", max_examples=30, derandomize=True, deadline=None, database=None)
@@ -26,7 +27,8 @@ def shared(repository):
 
 @pytest.fixture(scope="session")
 def ceph():
-    return monai_dental.CephModel(device="cpu")
+    """The model with 19 points, which is the quicker one."""
+    return monai_dental.CephModel("ceph_landmarks", "cpu")
 
 
 @pytest.fixture(scope="session")
@@ -35,8 +37,8 @@ def teeth():
 
 
 @pytest.fixture(scope="session")
-def film(ceph):
-    return ceph.root / "docs" / "average_cephalogram.jpg"
+def film():
+    return shipped("bundles") / "ceph_tracing" / "docs" / "average_cephalogram.jpg"
 
 
 @pytest.fixture(scope="session")

@@ -94,15 +94,17 @@ export class Calibration {
     ]);
   }
 
+  /** The person's ruler, or else what was read on the film's. */
   marks() {
-    const { ruler } = this.session.edit.facts;
+    const { facts, ruler: read } = this.session.edit;
+    const ruler = facts.ruler ?? read;
     const stored = ruler ? [ruler.slice(0, 2), ruler.slice(2, 4)] : [];
     const given = this.ends?.length === 1 && this.viewer.cursor ? [...this.ends, this.viewer.cursor] : this.ends;
     const ends = (given ?? stored).map(this.viewer.toScreen);
     if (!ends.length) return [];
     const [x, y] = [0, 1].map(axis => (ends[0][axis] + ends[ends.length - 1][axis]) / 2);
     const dots = ends.map(([cx, cy]) => svg('circle', { cx, cy, r: 3 }));
-    const text = given ? '' : svg('text', { x: x - 8, y: y - 6, 'text-anchor': 'end' }, `${ruler[4]} mm`);
+    const text = given ? '' : svg('text', { x: x - 8, y: y - 6, 'text-anchor': 'end' }, `${ruler[4]} mm${facts.ruler ? '' : ' read'}`);
     return [svg('g', { class: 'ruler' }, svg('path', { d: `M${ends.join('L')}` }), ...dots, text)];
   }
 }

@@ -8,7 +8,7 @@ export const comparisonAddress = films =>
 
 /** @param {any} change */
 function row({ id, name, before, after, change, unit, interval95, within_error: within }) {
-  const amount = `${Number(change.toFixed(unit === 'ratio' ? 3 : 1)) > 0 ? '+' : ''}${figure(change, unit)}${UNITS[unit]}`;
+  const amount = `${figure(change, unit, '+')}${UNITS[unit]}`;
   const made = element(
     'tr',
     {},

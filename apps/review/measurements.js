@@ -24,7 +24,7 @@ function row(measured, { normal, finding, note }) {
     { className: off ? 'off' : '', title },
     element('th', { scope: 'row' }, name, off ? element('small', {}, finding) : ''),
     element('td', { className: 'value' }, figure(value, unit) + UNITS[unit]),
-    element('td', { className: 'muted' }, normal ? range(normal) : 'by sex'),
+    element('td', { className: 'muted' }, normal ? range(normal) : (note ?? '')),
     element('td', {}, normal ? deviation(measured, normal) : ''),
   );
   made.dataset.id = id;
@@ -71,7 +71,7 @@ export function measurementPanels(session, names) {
     const measured = new Map(result?.measurements.map((/** @type {any} */ each) => [each.id, each]));
     const bodies = (result?.analyses ?? []).map((/** @type {any} */ { name, population, comparisons }) => {
       const heads = [
-        element('th', { title: population }, name),
+        element('th', {}, name, element('small', { className: 'muted' }, population)),
         ...['Value', 'Normal', ''].map(text => element('td', {}, text)),
       ];
       const rows = comparisons.map((/** @type {any} */ each) => row(measured.get(each.id), each));

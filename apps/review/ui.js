@@ -129,12 +129,12 @@ export const counted = (count, noun) => `${count.toLocaleString('en')} ${noun}${
 /** @type {Record<string, string>} */
 export const NOUNS = { ceph: 'film', teeth: 'photo' };
 
-/** A number with a real minus sign. @param {number} value @param {string} unit */
-export const figure = (value, unit = '') =>
-  value
-    .toFixed(unit === 'ratio' ? 3 : 1)
-    .replace(/^-(?=[0.]*$)/, '')
-    .replace('-', '−');
+/** A number with a real minus sign, rounded as the reports round it. @param {number} value @param {string} unit */
+export function figure(value, unit = '', plus = '') {
+  const digits = unit === 'ratio' ? 3 : 1;
+  const size = Math.floor(Math.abs(value) * 10 ** digits + 0.500001) / 10 ** digits;
+  return (size ? (value < 0 ? '−' : plus) : '') + size.toFixed(digits);
+}
 
 /** @type {Record<string, string>} */
 export const UNITS = { deg: '°', mm: ' mm', '%': ' %', ratio: '' };

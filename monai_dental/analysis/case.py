@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from monai_dental.analysis.chart import Chart, State, visit_chart
 from monai_dental.analysis.comparison import FilmComparison, compare
+from monai_dental.analysis.norms import Norm
 from monai_dental.anatomy.results import CephResult, Result, TeethResult
 from monai_dental.anatomy.teeth import Jaw
 from monai_dental.errors import InputError
@@ -46,11 +47,16 @@ class Case:
     warnings: Sequence[str]
 
 
-def build_case(results: Sequence[tuple[str, Result]], shown: Callable[[Result], Result] = lambda each: each) -> Case:
+def build_case(
+    results: Sequence[tuple[str, Result]],
+    shown: Callable[[Result], Result] = lambda each: each,
+    norms: Sequence[Norm] = (),
+) -> Case:
     """
     Args:
         results: each with its subfolder.
         shown: applied to each once its visit is known. If it hides the image's name, the visit loses date and folder.
+        norms: whose own measurements are compared too.
     """
     groups = defaultdict(list)
     for folder, result in results:
@@ -70,7 +76,7 @@ def build_case(results: Sequence[tuple[str, Result]], shown: Callable[[Result], 
     for pair in sorted(film_pairs.union(*jaw_pairs.values()), key=lambda pair: (pair[1], -pair[0])):
         before, after, films = visits[pair[0] - 1], visits[pair[1] - 1], None
         try:
-            films = compare(before.films[0], after.films[0]) if pair in film_pairs else None
+            films = compare(before.films[0], after.films[0], norms) if pair in film_pairs else None
         except InputError as error:
             warnings.append(f"The films of visits {pair[0]} and {pair[1]} are not compared: {error.cause}.")
         jaws = [jaw for jaw in Jaw if pair in jaw_pairs[jaw]]

@@ -5,10 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from monai_dental.analysis.findings import NEEDS_SEX, Subject, compare
 from monai_dental.analysis.intervals import interval, landmark_samples
 from monai_dental.analysis.isbi_classes import BANDS, BENCHMARK, isbi_class
-from monai_dental.analysis.measurements import FORMULAS, measure, with_midpoints
-from monai_dental.analysis.norms import Norm, compare, load_norms, parse_sex
+from monai_dental.analysis.measurements import measure
+from monai_dental.analysis.norms import Norm, formulas, load_norms, parse_sex
 from monai_dental.analysis.summary import summarise
 from monai_dental.anatomy.landmarks import HEAD_EXTENT_MM, face_extent
 from monai_dental.anatomy.notices import Notice, forced_warning
@@ -21,6 +22,8 @@ _POSSIBLE = {
     **{"saddle": (90, 165), "articular": (100, 180), "gonial": (90, 175), "OP-SN": (-25, 55), "ODI": (25, 125)},
     **{"U1-NA": (-40, 75), "L1-NB": (-40, 75)},
 }
+#: A spacing over the ruler's. Films are enlarged by up to 15 %, and a device that allows for that can overshoot.
+_LIFE_SIZE, _ENLARGED = (0.95, 1.05), (0.89, 1.16)
 
 
 def extent(result: CephResult) -> float:
@@ -29,19 +32,32 @@ def extent(result: CephResult) -> float:
     return face_extent((each.id for each in result.landmarks), points)
 
 
+def ruler_contradiction(result: CephResult) -> Notice | None:
+    """A warning if the spacing differs from the ruler's by more than the X-ray's enlargement explains."""
+    low, high = _LIFE_SIZE if result.image.life_size else _ENLARGED
+    if (ratio := result.ruler_ratio) is None or low <= ratio <= high:
+        return None
+    given, read = result.image.pixel_shape[0], round(result.image.pixel_shape[0] / ratio, 4)
+    text = f"The spacing is {given:.4g} mm per pixel, but the film's ruler gives {read:.3g}. Check the calibration."
+    return Notice("ruler-contradicts", text, spacing_mm=read)
+
+
 def add_analysis(result: CephResult, sex: str | None = None, norms: Sequence[Norm] | None = None) -> CephResult:
     """Work out the measurements, analyses and warnings that follow from a result's landmarks."""
+    if not result.image.spacing_mm:
+        result = replace(result, image=result.image.calibrated(ruler=result.ruler))
     sex, samples, warnings = parse_sex(sex), landmark_samples(result), list(result.warnings)
-    measurements = []
-    for id_, values in measure(samples).items():
-        formula = FORMULAS[id_]
+    norms, measurements = norms or load_norms(), []
+    known = formulas(norms)
+    for id_, values in (drawn := measure(samples, known)).items():
+        formula = known[id_]
         if not np.isfinite(values[0]):
             text = f"{formula.name} is left out, because two of its landmarks coincide."
             warnings.append(Notice("coinciding-landmarks", text, measurement=id_))
         elif formula.unit != "mm" or result.image.spacing_mm:
             digits = 4 if formula.unit == "ratio" else 2
-            value, low, high = (round(float(v), digits) + 0 for v in (values[0], *interval(id_, values)))
-            name = formula.name + formula.remark(with_midpoints(samples))
+            value, low, high = (round(float(v), digits) + 0 for v in (values[0], *interval(id_, formula.unit, values)))
+            name = formula.name_by(samples)
             bounds = (low, high) if low < high else None
             measurements.append(Measurement(id_, name, value, formula.unit, bounds, isbi_class(id_, value)))
 
@@ -50,7 +66,12 @@ def add_analysis(result: CephResult, sex: str | None = None, norms: Sequence[Nor
         examples = ", ".join(f"{id_} is {found[id_]:.0f}\N{DEGREE SIGN}" for id_ in impossible[:3])
         text = f"These landmarks cannot be a head's: {examples}. Check for swapped or misnamed points."
         warnings.insert(0, Notice("impossible-head", text, measurements=impossible))
-    analyses = compare(found, norms or load_norms(), sex, result.image.life_size)
+    mm = 1 if result.image.spacing_mm else HEAD_EXTENT_MM / (extent(result) or 1)
+    lengths = {
+        id_: mm * float(each[0]) for id_, each in drawn.items() if known[id_].unit == "mm" and np.isfinite(each[0])
+    }
+    age = result.patient and result.patient.age
+    analyses = compare(measurements, norms, Subject(sex, age[0] if age else None, result.image.life_size, lengths))
     if benchmark := [
         Comparison(each.id, BANDS[each.id][:2], each.isbi_class) for each in measurements if each.isbi_class
     ]:
@@ -62,6 +83,8 @@ def add_analysis(result: CephResult, sex: str | None = None, norms: Sequence[Nor
             "or two points on the ruler and their distance."
         )
         warnings.append(Notice("uncalibrated", text))
+    elif contradiction := ruler_contradiction(result):
+        warnings.append(contradiction)
     elif {"N", "Me"} <= samples.keys() and not 0.55 < extent(result) / HEAD_EXTENT_MM < 1.6:
         text = f"At this spacing the face spans {extent(result):.0f} mm, which is unlikely. Check the calibration."
         warnings.append(Notice("unlikely-scale", text))
@@ -75,9 +98,13 @@ def add_analysis(result: CephResult, sex: str | None = None, norms: Sequence[Nor
     if doubtful:
         text = f"Check these doubtful landmarks before relying on their measurements: {', '.join(doubtful)}."
         warnings.append(Notice("doubtful-landmarks", text, landmarks=doubtful))
-    if not sex and (open_ := [row.id for each in analyses for row in each.comparisons if row.normal is None]):
+    rows = [row for each in analyses for row in each.comparisons]
+    if open_ := [row.id for row in rows if row.note == NEEDS_SEX]:
         text = f"Give the patient's sex to set {', '.join(dict.fromkeys(open_))} against a norm."
         warnings.append(Notice("unknown-sex", text))
+    if not age and any(norm.ages and norm.measurement in found for norm in norms):
+        text = "The age is unknown, so the norms are not adjusted to it. Give the birth date and the film's date."
+        warnings.append(Notice("unknown-age", text))
     warnings.sort(key=lambda each: each not in forced_warning(result.refusal))
     summary = () if impossible else tuple(summarise(measurements, analyses))
     result = replace(result, measurements=tuple(measurements), analyses=tuple(analyses), summary=summary)

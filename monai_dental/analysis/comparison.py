@@ -1,7 +1,7 @@
 """What changed between two films of one patient."""
 
 import math
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,10 +9,11 @@ import numpy as np
 from monai_dental.analysis.cephalometry import add_analysis, extent
 from monai_dental.analysis.conventions import in_one_convention
 from monai_dental.analysis.measurements import faces_left, measure
+from monai_dental.analysis.norms import Norm, formulas
 from monai_dental.anatomy.facts import Facts
 from monai_dental.anatomy.landmarks import HEAD_EXTENT_MM
-from monai_dental.anatomy.notices import forced_warning
-from monai_dental.anatomy.patients import Patient, Sex
+from monai_dental.anatomy.notices import as_notice, forced_warning
+from monai_dental.anatomy.patients import Patient
 from monai_dental.anatomy.results import CephResult, Interval, Measurement, Unit
 from monai_dental.errors import InputError
 
@@ -20,6 +21,9 @@ Points = Mapping[str, complex]
 
 #: The ``radius95`` of a point that has none, such as a person's: the tolerance that is usual for landmarks.
 ASSUMED_RADIUS_MM = 2.0
+#: The share of a model's radius that differs between two films of one head. The rest, such as a difference of
+#: convention, is the same on both and cancels. ``benchmarks/retakes.py`` calibrates it.
+RETAKE_SHARE = 0.5
 #: Each superimposition's plane, from back to front, and the point at which the tracings are registered.
 _REGISTRATIONS = {"overall": ("S", "N", "S"), "maxilla": ("PNS", "ANS", "ANS"), "mandible": ("Go", "Me", "Me")}
 #: The planes by which a tracing is set upright, best first, and the degrees by which each usually falls to the front.
@@ -75,20 +79,25 @@ class FilmComparison:
     warnings: tuple[str, ...]
 
 
-def compare(before: CephResult, after: CephResult) -> FilmComparison:
-    """Compare two films by the landmarks that both have, so that each measurement is made in the same way on both."""
+def compare(before: CephResult, after: CephResult, norms: Sequence[Norm] = ()) -> FilmComparison:
+    """Compare two films by the landmarks that both have, so that each measurement is made in the same way on both.
+
+    Args:
+        norms: whose own measurements are compared too.
+    """
     common = {each.id for each in before.landmarks} & {each.id for each in after.landmarks}
     if len(common) < 3:
         raise InputError(f"the two films have {len(common)} landmarks in common, and a comparison needs at least 3")
     calibrated = bool(before.image.spacing_mm and after.image.spacing_mm)
     comparable = in_one_convention(before, after)
-    old, new = (_measured(each, common) for each in comparable)
+    repeated = _repeated(before, after)
+    old, new = (_measured(each, common, repeated, norms) for each in comparable)
     later = {each.id: each for each in new.measurements}
     earlier = {each.id: each for each in old.measurements if calibrated or each.unit == Unit.DEGREES}
     first, second = _points(old), _points(new)
     changes = tuple(
         _change(earlier[id_], later[id_], group)
-        for id_, group in _groups(first).items()
+        for id_, group in _groups(first, norms).items()
         if id_ in earlier and id_ in later
     )
     warnings = [*_doubts(before, after), *_scale_doubts(before, after, _growth(first, second))]
@@ -111,22 +120,37 @@ def compare(before: CephResult, after: CephResult) -> FilmComparison:
     return FilmComparison(before, after, calibrated, changes, tuple(superimpositions), tuple(warnings))
 
 
-def _measured(result: CephResult, ids: Collection[str]) -> CephResult:
+def _repeated(before: CephResult, after: CephResult) -> set[str]:
+    """The points that one model placed on both films."""
+    old, new = ({each.id for each in film.landmarks if each.radius95} for film in (before, after))
+    return old & new if before.model and before.model == after.model else set()
+
+
+def _measured(result: CephResult, ids: Collection[str], repeated: Collection[str], norms: Sequence[Norm]) -> CephResult:
     """Analysed by these points, each with a radius, and with only the warnings that bear on a comparison."""
     image = result.image
     if not image.spacing_mm:
         image = image.calibrated([step * HEAD_EXTENT_MM / (extent(result) or 1) for step in image.pixel_shape])
     assumed = ASSUMED_RADIUS_MM / min(image.pixel_shape)
-    landmarks = tuple(replace(each, radius95=each.radius95 or assumed) for each in result.landmarks if each.id in ids)
+    landmarks = tuple(
+        replace(each, radius95=(each.radius95 or assumed) * (RETAKE_SHARE if each.id in repeated else 1))
+        for each in result.landmarks
+        if each.id in ids
+    )
     bare = replace(result, image=image, landmarks=landmarks, warnings=forced_warning(result.refusal))
-    return add_analysis(bare, Sex.FEMALE)  # No norm is used, so either sex will do.
+    analysed = add_analysis(bare, norms=norms)
+    warnings = (each for each in analysed.warnings if as_notice(each).code not in ("unknown-sex", "unknown-age"))
+    return replace(analysed, warnings=tuple(warnings))
 
 
-def _groups(points: Points) -> dict[str, str]:
+def _groups(points: Points, norms: Sequence[Norm]) -> dict[str, str]:
     """Each measurement's group, by the points that it needs, and in the groups' order. Wits is about the jaws."""
     groups: dict[str, str] = {}
     for group, without in (("skeletal", _TEETH | _SKIN), ("dental", _SKIN), ("soft tissue", set())):
-        found = [*measure({id_: np.asarray(point) for id_, point in points.items() if id_ not in without}), "Wits"]
+        found = [
+            *measure({id_: np.asarray(point) for id_, point in points.items() if id_ not in without}, formulas(norms)),
+            "Wits",
+        ]
         groups |= {id_: group for id_ in found if id_ not in groups}
     return groups
 

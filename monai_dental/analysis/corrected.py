@@ -42,7 +42,9 @@ def with_further_points(stored: Any, fresh: CephResult) -> CephResult:
     )
     corrected = stored.corrected or any(each.placed_by is Placer.PERSON for each in landmarks)
     image = fresh.image if fresh.image.spacing_mm or not stored.image.spacing_mm else stored.image
-    fresh = replace(fresh, patient=fresh.patient or stored.patient, sex=fresh.sex or stored.sex)
+    fresh = replace(
+        fresh, patient=fresh.patient or stored.patient, sex=fresh.sex or stored.sex, ruler=fresh.ruler or stored.ruler
+    )
     return replace(fresh, image=image, model=stored.model, landmarks=landmarks, corrected=corrected)
 
 

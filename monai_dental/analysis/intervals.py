@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from monai_dental.analysis.measurements import FORMULAS, faces_left
+from monai_dental.analysis.measurements import faces_left
 from monai_dental.anatomy.results import CephResult, Interval
 
 #: For each measurement, the true interval's width over that which independent round errors would give.
@@ -34,9 +34,9 @@ def _noise(id_: str) -> np.ndarray:
     return np.append(0, np.random.default_rng(list(id_.encode(errors="replace"))).normal(size=(_SAMPLES, 2)) @ [1, 1j])
 
 
-def spread(id_: str, values: np.ndarray) -> Interval:
+def spread(unit: str, values: np.ndarray) -> Interval:
     """The range that holds 95 % of a measurement's draws, relative to its first value."""
-    deviations = (values - values[0] + 180) % 360 - 180 if FORMULAS[id_].unit == "deg" else values - values[0]
+    deviations = (values - values[0] + 180) % 360 - 180 if unit == "deg" else values - values[0]
     ordered = np.sort(deviations[np.isfinite(deviations)])  # np.nanpercentile would take most of an analysis's time.
     low, middle, high = np.interp(np.array([0.025, 0.5, 0.975]) * (len(ordered) - 1), np.arange(len(ordered)), ordered)
     # Under very wide radii an angle folds over at 0 or 180 degrees, and its draws no longer surround its value.
@@ -46,9 +46,9 @@ def spread(id_: str, values: np.ndarray) -> Interval:
     return low, high
 
 
-def interval(id_: str, values: np.ndarray) -> Interval:
+def interval(id_: str, unit: str, values: np.ndarray) -> Interval:
     """Real errors run along contours and move together, so most measurements err less than their draws."""
-    (low, high), factor = spread(id_, values), factors().get(id_, 1.0)
+    (low, high), factor = spread(unit, values), factors().get(id_, 1.0)
     return values[0] + factor * low, values[0] + factor * high
 
 

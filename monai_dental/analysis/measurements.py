@@ -47,10 +47,15 @@ def ahead(p: Points, point: str, downward: str) -> np.ndarray:
 
 
 FRANKFORT = "Po>Or"
-#: Downs' occlusal plane halves the overlap of the molars and of the incisors. The functional one uses the premolars.
-OCCLUSAL, FUNCTIONAL = "molars>incisors", "molars>premolars"
+#: Downs' occlusal plane halves the overlap of the molars and of the incisors. It stands in for the functional plane,
+#: whose molar and premolar cusps lie too close together to give a steady line.
+OCCLUSAL = "molars>incisors"
 #: The molars' cusps come after their contacts, and so take precedence.
-MIDPOINTS = (("molars", "U6", "L6"), ("molars", "UMT", "LMT"), ("premolars", "UPM", "LPM"), ("incisors", "UIT", "LIT"))
+MIDPOINTS = (("molars", "U6", "L6"), ("molars", "UMT", "LMT"), ("incisors", "UIT", "LIT"))
+#: The mean angle at Sn from Pn to the columella's skin, in degrees, as ``benchmarks/findings.py`` measures it.
+COLUMELLA = 15.6
+#: The measurements whose stored values may come from another formula.
+REDEFINED = {"Wits", "OP-SN", "nasolabial"}
 
 
 def bite_plane(p: Points) -> str:
@@ -58,21 +63,25 @@ def bite_plane(p: Points) -> str:
     return OCCLUSAL if "molars" in p else FRANKFORT
 
 
-def functional_plane(p: Points) -> str:
-    """Without premolars, the plane that halves the overlaps stands in."""
-    return FUNCTIONAL if "premolars" in p else OCCLUSAL
-
-
 def _bite_remark(p: Points) -> str:
     return " (by Frankfort)" if bite_plane(p) == FRANKFORT else " (by occlusal plane)"
 
 
-def _functional_remark(p: Points) -> str:
-    return "" if functional_plane(p) == FUNCTIONAL else " (bisecting)"
-
-
 def _thirds(p: Points) -> np.ndarray:
     return parts(p, "G>Sn", FRANKFORT).imag / parts(p, "Sn>sMe", FRANKFORT).imag
+
+
+def _nasolabial(p: Points) -> np.ndarray:
+    """CL-Detection's Cm lies at the nostril, behind the columella. For such a Cm, or none, Pn tells the tangent."""
+    if "Pn" not in p:
+        return turn(p, "Sn>Cm", "Sn>Ls") % 360
+    ahead_of_tip = turn(p, "Sn>Pn", "Sn>Cm") if "Cm" in p else np.zeros(())
+    return turn(p, "Sn>Pn", "Sn>Ls") % 360 - np.where(ahead_of_tip > COLUMELLA / 2, ahead_of_tip, COLUMELLA)
+
+
+def _lower_face(p: Points) -> np.ndarray:
+    """The heights are taken across the palatal plane."""
+    return 100 * parts(p, "ANS>Me", "PNS>ANS").imag / parts(p, "N>Me", "PNS>ANS").imag
 
 
 def _incisor_separation(p: Points) -> np.ndarray:
@@ -87,7 +96,10 @@ class Formula:
     name: str
     unit: Unit
     compute: Callable[[Points], np.ndarray]
-    remark: Callable[[Points], str] = lambda _: ""
+    remark: Callable[[Points], str] | None = None
+
+    def name_by(self, points: Points) -> str:
+        return self.name + (self.remark(with_midpoints(points)) if self.remark else "")
 
 
 def _of(p: Points, *ids: str) -> np.ndarray:
@@ -114,7 +126,7 @@ FORMULAS = {
     "U1-NA": Formula("Upper incisor to NA", DEG, lambda p: turn(p, "UIA>UIT", "N>A")),
     "L1-NB": Formula("Lower incisor to NB", DEG, lambda p: turn(p, "B>N", "LIA>LIT")),
     "interincisal": Formula("Interincisal angle", DEG, lambda p: turn(p, "LIT>LIA", "UIT>UIA") % 360),
-    "OP-SN": Formula("Occlusal plane to SN", DEG, lambda p: turn(p, "S>N", functional_plane(p)), _functional_remark),
+    "OP-SN": Formula("Occlusal plane to SN (bisecting)", DEG, lambda p: turn(p, "S>N", OCCLUSAL)),
     "facial-angle": Formula("Facial angle (depth)", DEG, lambda p: angle(p, "Or>Po", "N>Pog")),
     "convexity": Formula("Angle of convexity", DEG, lambda p: turn(p, "N>A", "A>Pog")),
     "AB-plane": Formula("A-B plane angle", DEG, lambda p: turn(p, "A>B", "N>Pog")),
@@ -140,15 +152,18 @@ FORMULAS = {
     "bjork-sum": Formula("Sum of the three angles", DEG, lambda p: _of(p, "saddle", "articular", "gonial")),
     "jarabak-ratio": Formula("S-Go / N-Me", PERCENT, lambda p: 100 * _of(p, "FHI")),
     "U1-SN": Formula("Upper incisor to SN", DEG, lambda p: angle(p, "N>S", "UIA>UIT")),
-    "Wits": Formula("Wits appraisal", MM, lambda p: parts(p, "B>A", functional_plane(p)).real, _functional_remark),
+    "Wits": Formula("Wits appraisal (bisecting)", MM, lambda p: parts(p, "B>A", OCCLUSAL).real),
     "SND": Formula("SND", DEG, lambda p: angle(p, "N>S", "N>D")),
     "facial-axis": Formula("Facial axis", DEG, lambda p: angle(p, "N>Ba", "Pt>Gn")),
     "cranial-base": Formula("Cranial base angle", DEG, lambda p: angle(p, "S>N", "S>Ba")),
     "Ls-Eline": Formula("Upper lip to E-line", MM, lambda p: ahead(p, "Ls", "Pn>sPog")),
-    "nasolabial": Formula("Nasolabial angle", DEG, lambda p: turn(p, "Sn>Cm", "Sn>Ls") % 360),
+    "nasolabial": Formula("Nasolabial angle", DEG, _nasolabial),
     "soft-convexity": Formula("Soft-tissue convexity", DEG, lambda p: turn(p, "G>Sn", "Sn>sPog")),
     "H-angle": Formula("Holdaway's H angle", DEG, lambda p: turn(p, "sPog>sN", "sPog>Ls")),
     "facial-thirds": Formula("Middle over lower third", RATIO, _thirds),
+    "U1-PP": Formula("Upper incisor to palatal plane", DEG, lambda p: angle(p, "ANS>PNS", "UIA>UIT")),
+    "MMPA": Formula("Palatal to mandibular plane", DEG, lambda p: turn(p, "PNS>ANS", "Go>Me")),
+    "lower-face": Formula("Lower face height, of the whole", PERCENT, _lower_face),
 }
 
 _FORWARD = ("S>N", "Po>Or", "PNS>ANS", "Go>Me", "Go>Gn", "Co>A", "LMT>LIT")
@@ -175,11 +190,11 @@ def with_midpoints(p: Points) -> dict[str, np.ndarray]:
     return {**p, **{name: (p[a] + p[b]) / 2 for name, a, b in MIDPOINTS if a in p and b in p}}
 
 
-def measure(points: Points) -> dict[str, np.ndarray]:
+def measure(points: Points, formulas: Mapping[str, Formula] = FORMULAS) -> dict[str, np.ndarray]:
     """Every measurement that the landmarks allow. One along a line of no length is NaN."""
     p, values = with_midpoints(points), {}
     with np.errstate(divide="ignore", invalid="ignore"):
-        for id_, formula in FORMULAS.items():
+        for id_, formula in formulas.items():
             try:
                 values[id_] = formula.compute(p)
             except KeyError:  # A landmark is missing.

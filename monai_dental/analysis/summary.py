@@ -6,8 +6,10 @@ vote decides: beyond 1 either way is not normal.
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from statistics import fmean
 
+from monai_dental.analysis.figures import shown
 from monai_dental.anatomy.results import Analysis, Conclusion, Measurement, Unit
 
 #: A mean vote this close to a bound is borderline.
@@ -33,7 +35,7 @@ _CLASS = _Rule(
     (("Steiner", "ANB", 1), ("Wits", "Wits", 1), ("Ricketts", "A-NPog", 1), ("Downs", "AB-plane", -1)),
 )
 _MAXILLA = _Rule(_JAW, (("Steiner", "SNA", 1), ("Ricketts", "maxillary-depth", 1), ("McNamara", "A-Nperp", 1)))
-_MANDIBLE = _Rule(_JAW, (("Steiner", "SNB", 1), ("Downs", "facial-angle", 1), ("McNamara", "Pog-Nperp", 1)))
+_MANDIBLE = _Rule(_JAW, (("Steiner", "SNB", 1), ("Ricketts", "facial-angle", 1), ("McNamara", "Pog-Nperp", 1)))
 _VERTICAL = _Rule(
     ("low angle", "average", "high angle"),
     (
@@ -58,6 +60,9 @@ _LIPS = {
     "upper": (_Rule(_JAW, (("Soft tissue", "Ls-Eline", 1), ("Soft tissue", "H-angle", 1))),),
     "lower": (_Rule(_JAW, (("Soft tissue", "Li-Eline", 1),)),),
 }
+_RULES = (_CLASS, _MAXILLA, _MANDIBLE, _VERTICAL, *chain(*_INCISORS.values(), *_LIPS.values()))
+#: For each measurement that votes, the analysis by whose norm it does.
+VOTERS = {id_: analysis for rule in _RULES for analysis, id_, _ in rule.voters}
 
 
 @dataclass(frozen=True)
@@ -76,21 +81,23 @@ def _side(vote: float) -> int:
 class _Ballot:
     def __init__(self, measurements: Sequence[Measurement], analyses: Sequence[Analysis]) -> None:
         self._measured = {each.id: each for each in measurements}
-        self._norms = {(each.name, row.id): row.normal for each in analyses for row in each.comparisons}
+        self._norms = {(each.name, row.id): row for each in analyses for row in each.comparisons}
 
     def __call__(self, rule: _Rule) -> _Vote | None:
-        votes, evidence = {}, []
+        votes, sides, evidence = {}, {}, []
         for analysis, id_, sign in rule.voters:
-            if normal := self._norms.get((analysis, id_)):
-                distance = (self._measured[id_].value - fmean(normal)) / ((normal[1] - normal[0]) / 2)
-                votes[id_] = sign * max(-3, min(3, distance))
+            if (row := self._norms.get((analysis, id_))) and (normal := row.normal):
+                value = shown(self._measured[id_].value, self._measured[id_].unit)
+                distance = (value - fmean(normal)) / ((normal[1] - normal[0]) / 2)
+                sides[id_] = sign * row.side(value)
+                votes[id_] = sign * max(-3, min(3, distance)) if sides[id_] else sign * max(-1, min(1, distance))
         if not votes:
             return None
         mean = fmean(votes.values())
-        for id_, vote in votes.items():
+        for id_, side in sides.items():
             each = self._measured[id_]
-            dissent = f" (disagrees: {rule.words[_side(vote) + 1]})" if _side(vote) != _side(mean) else ""
-            evidence.append(f"{id_} {round(each.value, 1) + 0:.1f}{_UNITS[each.unit]}{dissent}")
+            dissent = f" (disagrees: {rule.words[side + 1]})" if side != _side(mean) else ""
+            evidence.append(f"{id_} {shown(each.value, each.unit):.1f}{_UNITS[each.unit]}{dissent}")
         verdict = rule.words[_side(mean) + 1]
         if abs(abs(mean) - 1) < _BORDERLINE:
             verdict += " (borderline)" if _side(mean) else f" (borderline {rule.words[2 * (mean > 0)]})"

@@ -16,14 +16,18 @@ _AVERAGE = {
     **{"S": 0j, "N": 58.7 - 5.7j, "Or": 47.6 + 18.2j, "A": 56.6 + 48.2j, "B": 54.8 + 81.7j, "Pog": 54.1 + 95j},
     **{"Me": 48.4 + 100.9j, "Gn": 52.4 + 98.7j, "Go": -6.6 + 70.1j, "LIT": 61.3 + 65.9j, "UIT": 62.6 + 66.8j},
     **{"Ls": 74.7 + 59.1j, "Li": 72.9 + 76.6j, "Sn": 68.6 + 46.3j, "sPog": 63.8 + 97.2j, "PNS": 15.1 + 42j},
-    **{"ANS": 60.4 + 40.3j, "Ar": -14 + 28.3j, "Cm": 74.8 + 40.5j, "Ptm": 15.2 + 30.1j, "Co": -10.9 + 14.4j},
+    **{"ANS": 60.4 + 40.3j, "Ar": -14 + 28.3j, "Ptm": 15.2 + 30.1j, "Co": -10.9 + 14.4j},
     **{"Pn": 81.8 + 34.9j, "Ba": -25.7 + 34.8j, "Pt": 14.1 + 15.1j, "ULv": 72.1 + 53.8j, "LLv": 68.5 + 79.6j},
     **{"sGn": 58 + 104.5j, "sMe": 49.6 + 107.7j, "G": 67.4 - 17.9j, "sN": 62 + 0.7j, "C": 18.8 + 110.2j},
 }
 #: Each outline's way through landmarks and other places; the landmarks that it needs; and others that steer it.
 _OUTLINES: dict[str, tuple[Sequence[str | complex], str, str]] = {
     "forehead": ((66.3 - 28j, "G", 65.3 - 8j, "sN"), "G sN", ""),
-    "nose": (("sN", 64.8 + 9j, 72 + 19.5j, 79 + 28.5j, "Pn", 80 + 38.7j, "Cm", 70.3 + 43j, "Sn"), "sN Pn Sn", ""),
+    "nose": (
+        ("sN", 64.8 + 9j, 72 + 19.5j, 79 + 28.5j, "Pn", 80.5 + 39j, 76.8 + 42.4j, 72 + 44.3j, "Sn"),
+        "sN Pn Sn",
+        "",
+    ),
     "upper lip": (("Sn", 69.7 + 50.3j, "ULv", "Ls", 72.6 + 62.7j, 68 + 64.5j), "Sn Ls", "Li"),
     "lower lip": ((66.5 + 68.5j, 71 + 71.7j, "Li", "LLv", 64.5 + 84j, 63.7 + 91j, "sPog"), "Li sPog", "Ls"),
     "chin": (("sPog", 62 + 101.5j, "sGn", "sMe"), "sPog sMe", ""),

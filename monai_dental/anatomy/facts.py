@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from pydantic import FailFast
 
-from monai_dental.anatomy.images import ImageInfo, Spacing
+from monai_dental.anatomy.images import ImageInfo, Ruler, Spacing
 from monai_dental.anatomy.patients import Patient, Sex
 from monai_dental.anatomy.teeth import Dentition, Jaw, PhotoView
 from monai_dental.errors import InputError
@@ -51,7 +51,7 @@ class Facts:
     sex: Sex | None = None
     date: str | None = None
     spacing: Spacing | None = None
-    ruler: tuple[float, float, float, float, float] | None = None
+    ruler: Ruler | None = None
     analysis: str | None = None
     jaw: Jaw | None = None
     mirrored: bool | None = None

@@ -15,6 +15,8 @@ from monai_dental.anatomy.patients import Patient, Sex
 from monai_dental.errors import InputError
 
 Spacing = tuple[float, float]
+#: Two points in pixels, and their distance in mm: (x1, y1, x2, y2, mm).
+Ruler = tuple[float, float, float, float, float]
 Placement = tuple[tuple[float, ...], ...]
 
 

@@ -13,7 +13,7 @@ from typing import Annotated, Any, ClassVar
 import numpy as np
 from pydantic import ConfigDict, GetPydanticSchema, computed_field, with_config
 
-from monai_dental.anatomy.images import Image, ImageInfo
+from monai_dental.anatomy.images import Image, ImageInfo, Ruler
 from monai_dental.anatomy.notation import Notation
 from monai_dental.anatomy.patients import Patient, Sex
 from monai_dental.anatomy.task_names import TaskName
@@ -131,7 +131,7 @@ class Measurement:
 
 @dataclass(frozen=True)
 class Comparison:
-    """A measurement against a norm. ``normal`` and ``finding`` are None when the norm depends on an unknown sex.
+    """A measurement against a norm. ``normal`` and ``finding`` are None if no norm is known to fit the patient.
 
     Attributes:
         note: what a reader must know to weigh the finding.
@@ -141,6 +141,10 @@ class Comparison:
     normal: Interval | None = None
     finding: str | None = None
     note: str | None = field(default=None, compare=False)
+
+    def side(self, value: float) -> int:
+        """Whether the measurement's value was found below the norm (-1), in it (0) or above it (1)."""
+        return 0 if not self.normal or self.finding == "normal" else 1 if value > self.normal[0] else -1
 
 
 @dataclass(frozen=True)
@@ -172,6 +176,7 @@ class CephResult:
         picture: the image itself, from which reports are drawn. It is not saved.
         corrected: whether a person moved, added or removed a point of the model's result.
         outside: the ids of the landmarks that the model left out, since they lie outside the film.
+        ruler: what was read on the film's own ruler. It gives the spacing if nothing else does.
     """
 
     task: ClassVar = TaskName.CEPH
@@ -191,6 +196,23 @@ class CephResult:
     summary: tuple[Conclusion, ...] = field(default=(), compare=False)
     corrected: bool = field(default=False, compare=False)
     outside: tuple[str, ...] = ()
+    ruler: Ruler | None = None
+
+    @property
+    def ruler_ratio(self) -> float | None:
+        """The image's spacing over that which the film's ruler gives, if both are known."""
+        if not (self.ruler and self.image.spacing_mm):
+            return None
+        return self.image.pixel_shape[0] / self.image.calibrated(ruler=self.ruler).pixel_shape[0]
+
+    @property
+    def given_image(self) -> ImageInfo:
+        """The image without a spacing that was merely read on its ruler."""
+        if self.image.spacing_source != "ruler" or not math.isclose(self.ruler_ratio or 0, 1, rel_tol=1e-6):
+            return self.image
+        width, height = self.image.pixel_shape
+        aspect = round(height / width, 9)
+        return replace(self.image, spacing_mm=None, spacing_source=None, pixel_aspect=aspect, life_size=False)
 
 
 @dataclass(frozen=True)
@@ -245,6 +267,7 @@ class TeethResult:
     midline_shift: float | None = None
     overbite: float | None = None
     notation: Notation = field(default=Notation.FDI, compare=False)
+    given_image = property(lambda self: self.image)
 
     def __post_init__(self) -> None:
         if self.jaw != Jaws.BOTH:

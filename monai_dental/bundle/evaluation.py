@@ -27,7 +27,7 @@ class Evaluation:
         summary: the headline figures, with bootstrap intervals over patients.
         details: tables by title, each as {row: {column: value}}.
         failures: a line for each image that was refused, or whose file or label could not be used.
-        warnings: why the figures may flatter the model.
+        warnings: why the figures may flatter the model, or be wrong.
         per_image: each scored image's headline figure, ``mre_mm`` or ``miou``, by its path.
     """
 
@@ -66,15 +66,15 @@ def evaluate(
         raise InputError("\n".join([*failures, "no image could be scored"]))
     scored = [case for case, (row, _) in zip(cases, outcomes, strict=True) if row]
 
-    figures, details = scoring.figures(
-        model, {key: torch.tensor(np.array([row[key] for row in rows])) for key in rows[0]}
-    )
+    scores = {key: torch.tensor(np.array([row[key] for row in rows])) for key in rows[0]}
+    figures, details = scoring.figures(model, scores)
     patients, (values, headline) = [case["patient"] for case in scored], figures[scoring.metric]
     summary = {name: bootstrap(*figure, patients) for name, figure in figures.items()}
     per_image = {
         case["image"]: {scoring.metric: float(headline(row[None]))} for case, row in zip(scored, values, strict=True)
     }
-    return Evaluation(len(scored), summary, details, failures, _seen_in_training(model.root, scored), per_image)
+    warnings = _seen_in_training(model.root, scored) + scoring.doubts(scores, scored)
+    return Evaluation(len(scored), summary, details, failures, warnings, per_image)
 
 
 def _seen_in_training(root: Path, cases: Sequence[Case]) -> tuple[str, ...]:

@@ -100,7 +100,7 @@ class CephModel(_Model):
         >>> model = CephModel()
         >>> result = model.predict(model.root / "docs" / "average_cephalogram.jpg", spacing=0.2)
         >>> len(result.landmarks), result.measurements[0].id
-        (19, 'SNA')
+        (38, 'SNA')
     """
 
     task = TaskName.CEPH

@@ -19,6 +19,7 @@ from monai_dental.bundle.stock import FINISH
 from monai_dental.bundle.writing import create_bundle, figures, record_training, validate_at_the_end
 from monai_dental.errors import InputError, unwrapped_errors
 from monai_dental.io.files import reading
+from monai_dental.tasks import get_task
 
 File = str | PathLike[str]
 
@@ -45,14 +46,16 @@ def train(
         data: a folder or datalist of labelled images. Teeth take several.
         output: the new bundle's folder.
         preset: ``paper`` for the paper's network and training settings, or ``paper_small`` for those at less cost.
-        bundle: the bundle whose configs to start from; by default, the shipped one.
+        bundle: the bundle whose configs to start from; by default the one that is used to predict if
+            ``fine_tune``, and else ``ceph_landmarks`` or ``teeth_segmentation``.
         fine_tune: start from that bundle's weights too, with a shorter and gentler schedule. The
             landmarks may differ from its own. Its figures before training go into the metadata too.
         resume: continue the interrupted run in ``output``, with the settings that it was started with.
         device: by default, a GPU if there is one.
         settings: values for ids in ``train.json``, such as ``{"epochs": 20, "network_def#hidden_size": 256}``.
     """
-    source, root = find_bundle(task, bundle), Path(output).resolve()
+    source = find_bundle(task, bundle or (None if fine_tune else get_task(task).base_bundle))
+    root = Path(output).resolve()
     folders = [str(Path(folder).resolve()) for folder in ([data] if isinstance(data, PathLike) else ensure_tuple(data))]
     if not (mixes := task == "teeth") and len(folders) > 1:
         raise InputError(f"training for {task} takes one folder or datalist")

@@ -28,12 +28,12 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("-o", "--output", type=Path, required=True, metavar="DIR", help="for case.pdf and case.json")
     options.add_manifest(parser)
     options.add_spacing(parser)
-    options.add_norms(parser)
+    options.add_diagnosis(parser)
     options.add_mirrored(parser)
     options.add_notation(parser)
     options.add_patient(parser)
     options.add_workspace(parser)
-    options.add_model(parser, options.TRACING)
+    options.add_model(parser, TaskName.CEPH)
     options.add_speed(parser)
 
 
@@ -49,7 +49,7 @@ def run(arguments: Namespace) -> int:
     from monai_dental.reports.page import write_pdf
 
     with options.as_usage():
-        analyses = analysis_names(arguments.analysis, load_norms(arguments.norms))
+        analyses = analysis_names(arguments.analysis, norms := load_norms(arguments.norms))
     found, failed, unmatched = _gather(arguments)
     with options.as_usage():
         patient = one_patient({path: current for path, (current, _) in found.items()})
@@ -59,7 +59,7 @@ def run(arguments: Namespace) -> int:
         result = shared.finished(marks, arguments.norms)
         results.append(("/".join(path.relative_to(arguments.folder).parts[:-1]), replace(result, image_path=path)))
     shown = Presentation(arguments.anonymous, analyses, arguments.notation)
-    case = build_case(results, lambda result: replace(shown(result), image_path=result.image_path))
+    case = build_case(results, lambda result: replace(shown(result), image_path=result.image_path), norms)
     doubts = list(
         dict.fromkeys(
             each.replace("this image", "an image") for current, _ in found.values() for each in current.warnings
@@ -106,7 +106,7 @@ def _gather(arguments: Namespace) -> tuple[dict[Path, tuple["Current", "Result"]
         raise options.UsageError(f"a case has 1 to {MOST_IMAGES} images of one patient, and {folder} has {len(paths)}")
     listed, unmatched = manifest_facts(arguments.manifest, paths)
     records = open_records(arguments, [folder], arguments.output)
-    models, found, failed = Models(arguments, records, TaskName.CEPH, options.TRACING), {}, []
+    models, found, failed = Models(arguments, records, TaskName.CEPH), {}, []
     for path in paths:
         try:
             found[path] = _current(path, folder, [option_facts(arguments), listed[path]], records, models)

@@ -12,7 +12,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     options.add_analysis(parser)
     options.add_manifest(parser)
     options.add_force(parser)
-    options.add_model(parser, "ceph_landmarks")
+    options.add_model(parser, TaskName.CEPH)
     options.add_speed(parser)
 
 

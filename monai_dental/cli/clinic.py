@@ -48,8 +48,8 @@ class Models:
         named: the task that ``--bundle`` is for.
     """
 
-    def __init__(self, arguments: Namespace, records: Records, named: TaskName, default: str | None = None) -> None:
-        self._arguments, self._records, self._named, self._default = arguments, records, named, default
+    def __init__(self, arguments: Namespace, records: Records, named: TaskName) -> None:
+        self._arguments, self._records, self._named = arguments, records, named
         self._loaded: dict[tuple[TaskName, object], Any] = {}
         self._lock = Lock()
 
@@ -57,11 +57,11 @@ class Models:
         """For the images in or at a path that was given."""
         from monai_dental.bundle.trust import check_code
 
-        given, default = (self._arguments.bundle, self._default) if task is self._named else (None, None)
+        given = self._arguments.bundle if task is self._named else None
         around = self._records.workspaces if self._arguments.workspace else workspaces_above(near)
         workspaces = [each for each in around if each.choice_file(task).exists()]
         version = 0 if given or not workspaces else workspaces[0].model_choice(task, self._records.damage).version
-        bundle = workspaces[0].model(task, version) if version else given or default
+        bundle = workspaces[0].model(task, version) if version else given
         with self._lock:
             if (task, bundle) not in self._loaded:
                 if version:

@@ -36,12 +36,14 @@ def add_arguments(parser: ArgumentParser) -> None:
     options.add_patient(parser)
     options.add_workspace(parser)
     options.add_force(parser)
-    options.add_model(parser, options.TRACING)
+    options.add_norms(parser)
+    options.add_model(parser, TaskName.CEPH)
     options.add_speed(parser)
 
 
 def run(arguments: Namespace) -> int:
     from monai_dental.analysis.comparison import compare
+    from monai_dental.analysis.norms import load_norms
     from monai_dental.cli.clinic import Models, manifest_facts, open_records, option_facts
     from monai_dental.output.folder import check_anonymous, writing_to
     from monai_dental.output.presenting import Presentation
@@ -52,9 +54,11 @@ def run(arguments: Namespace) -> int:
     spacings, rulers = arguments.spacing or [None], arguments.ruler or [None, None]
     if len(spacings) > 2 or len(rulers) != 2:
         raise options.UsageError("give --spacing once or twice, or --ruler twice: for the earlier film and the later")
+    with options.as_usage():
+        norms = load_norms(arguments.norms)
     paths = [arguments.before, arguments.after]
     listed, unmatched = manifest_facts(arguments.manifest, paths)
-    models = Models(arguments, open_records(arguments, []), TaskName.CEPH, options.TRACING)
+    models = Models(arguments, open_records(arguments, []), TaskName.CEPH)
     films, currents = [], {}
     for path, spacing, ruler in zip(paths, (spacings[0], spacings[-1]), rulers, strict=True):
         given = option_facts(Namespace(**vars(arguments) | {"spacing": spacing, "ruler": ruler}))
@@ -66,7 +70,7 @@ def run(arguments: Namespace) -> int:
         if not arguments.force:
             raise options.UsageError(f"{error}; `force` compares them all the same") from error
     notes = [note for each in currents.values() for note in each.notes]
-    comparison = compare(*map(Presentation(arguments.anonymous), films))  # type: ignore[arg-type]
+    comparison = compare(*map(Presentation(arguments.anonymous), films), norms=norms)  # type: ignore[arg-type, misc]
     images, write = [each.image for each in films], partial(write_comparison, comparison)
     with writing_to(arguments.output):
         notes += write_report(

@@ -16,12 +16,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     with options.as_usage():
-        ceph = monai_dental.CephModel("ceph_tracing", arguments.device)
+        ceph = monai_dental.CephModel(device=arguments.device)
         teeth = monai_dental.TeethModel(device=arguments.device)
 
-    film = ceph.predict(
-        ceph.root.with_name("ceph_landmarks") / "docs" / "average_cephalogram.jpg", spacing=_EXAMPLE_SPACING_MM
-    )
+    film = ceph.predict(ceph.root / "docs" / "average_cephalogram.jpg", spacing=_EXAMPLE_SPACING_MM)
     files = monai_dental.save(film, arguments.output / "average_cephalogram")
     angles = ", ".join(f"{each.id} {each.value:.1f}" for each in film.measurements[:3])
     print(f"Average cephalogram: {len(film.landmarks)} landmarks; {angles} degrees", *files, sep="\n  ")

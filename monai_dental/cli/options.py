@@ -14,9 +14,7 @@ from typing import Any
 from monai_dental.anatomy.notation import Notation
 from monai_dental.anatomy.task_names import TaskName
 from monai_dental.errors import InputError
-
-#: The bundle for films where whole tracings are drawn.
-TRACING = "ceph_tracing"
+from monai_dental.tasks import get_task
 
 
 class UsageError(InputError):
@@ -102,13 +100,14 @@ def add_task(parser: ArgumentParser) -> None:
     parser.add_argument("task", choices=list(map(str, TaskName)))
 
 
-def add_bundle(parser: ArgumentParser, default: str | None = None) -> None:
-    usual = f" (default: the version that the workspace serves, or else {default})" if default else ""
-    parser.add_argument("--bundle", type=Path, help=f"a bundle's folder, or a shipped one's name{usual}")
+def add_bundle(parser: ArgumentParser, served: TaskName | None = None) -> None:
+    """``served`` is the task for which a workspace's version is the default."""
+    usual = served and f" (default: the version that the workspace serves, or else {get_task(served).bundles[0]})"
+    parser.add_argument("--bundle", type=Path, help=f"a bundle's folder, or a shipped one's name{usual or ''}")
 
 
-def add_model(parser: ArgumentParser, default: str | None = None) -> None:
-    add_bundle(parser, default)
+def add_model(parser: ArgumentParser, served: TaskName | None = None) -> None:
+    add_bundle(parser, served)
     add_device(parser)
 
 
@@ -208,10 +207,10 @@ def add_analysis(parser: ArgumentParser) -> None:
     calibration.add_argument(
         "--ruler", type=ruler, metavar="X1,Y1,X2,Y2,MM", help="calibrate from two points, in pixels, and their distance"
     )
-    add_norms(parser)
+    add_diagnosis(parser)
 
 
-def add_norms(parser: ArgumentParser) -> None:
+def add_diagnosis(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--sex",
         type=str.lower,
@@ -226,4 +225,8 @@ def add_norms(parser: ArgumentParser) -> None:
         metavar="NAME,...",
         help="such as steiner,wits (default: all)",
     )
-    parser.add_argument("--norms", type=Path, metavar="CSV", help="your own norms")
+    add_norms(parser)
+
+
+def add_norms(parser: ArgumentParser) -> None:
+    parser.add_argument("--norms", type=Path, metavar="CSV", help="a table of your own norms and measurements")

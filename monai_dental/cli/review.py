@@ -16,7 +16,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     serve.add_port(parser)
     options.add_manifest(parser)
     options.add_workspace(parser)
-    options.add_bundle(parser, options.TRACING)
+    options.add_norms(parser)
+    options.add_bundle(parser, TaskName.CEPH)
     serve.add_sam(parser)
     options.add_device(parser)
 
@@ -57,7 +58,7 @@ def open_clinic(arguments: Namespace) -> "Clinic":
         raise InputError("it is one task's workspace; open it with serve, or choose another", given.home)
     storage, device = Storage.open(arguments.folder, given), arguments.device
     chosen = (
-        Options(get_task(TaskName.CEPH), arguments.bundle, device, default_bundle=options.TRACING),
+        Options(get_task(TaskName.CEPH), arguments.bundle, device, norms=arguments.norms),
         Options(get_task(TaskName.TEETH), device=device, sam=arguments.sam or Options.sam),
     )
     apps = [DentalApp(str(shipped("apps") / "monailabel"), str(arguments.folder), each, storage) for each in chosen]

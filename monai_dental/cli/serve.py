@@ -74,6 +74,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--no-password", action="store_true", help="let everyone who can reach --host see and change everything")
     add("--workspace", type=Path, metavar="DIR", help="for labels and models (default: monai-dental/TASK in STUDIES)")
     options.add_spacing(parser)
+    options.add_norms(parser)
     options.add_mirrored(parser)
     add_sam(parser)
     add("--auto", action="store_true", help="store a draft for every image in the archive that has none")
@@ -111,7 +112,7 @@ def run(arguments: Namespace) -> int:
     return 0
 
 
-_PASSED_ON = ("spacing", "bundle", "device", "workspace", "mirrored", "sam", "auto", "no_password")
+_PASSED_ON = ("spacing", "norms", "bundle", "device", "workspace", "mirrored", "sam", "auto", "no_password")
 
 
 def _next_steps(app: "DentalApp", url: str) -> str:

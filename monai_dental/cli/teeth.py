@@ -16,7 +16,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     options.add_mirrored(parser)
     options.add_manifest(parser)
     options.add_force(parser)
-    options.add_model(parser, "teeth_segmentation")
+    options.add_model(parser, TaskName.TEETH)
     options.add_speed(parser)
 
 

@@ -7,6 +7,7 @@ from urllib.parse import parse_qsl
 
 from pydicom.datadict import tag_for_keyword
 
+from monai_dental.analysis.norms import load_norms
 from monai_dental.anatomy.facts import Facts, Source
 from monai_dental.anatomy.images import ImageInfo, Spacing
 from monai_dental.anatomy.task_names import TaskName
@@ -18,7 +19,7 @@ _SWITCHES = {"true": True, "yes": True, "1": True, "false": False, "no": False, 
 
 @dataclass(frozen=True)
 class Options:
-    """Each is the ``monai-dental serve`` option of the same name. ``default_bundle`` replaces the task's."""
+    """Each is the ``monai-dental serve`` option of the same name."""
 
     task: Task
     bundle: Path | None = None
@@ -30,9 +31,10 @@ class Options:
     auto: bool = False
     query: Mapping[str, str] = field(default_factory=dict)
     no_password: bool = False
-    default_bundle: str | None = None
+    norms: Path | None = None
 
     def __post_init__(self) -> None:
+        load_norms(self.norms)
         if unknown := [keyword for keyword in self.query if tag_for_keyword(keyword) is None]:
             raise InputError(f"{unknown[0]!r} is not a DICOM keyword, such as StudyDate")
 
@@ -44,7 +46,7 @@ class Options:
     @classmethod
     def from_conf(cls, conf: Mapping[str, str]) -> "Options":
         """From the ``--conf KEY VALUE`` pairs of MONAI Label's own command."""
-        known = [each.name for each in fields(cls) if each.name != "default_bundle"]
+        known = [each.name for each in fields(cls)]
         if unknown := conf.keys() - set(known):
             raise InputError(f"{min(unknown)!r} is not one of the settings {', '.join(known)}")
         if conf.get("task") not in tuple(TaskName):
@@ -59,6 +61,7 @@ class Options:
                 spacing=ImageInfo().calibrated(steps).spacing_mm,
                 mirrored=_SWITCHES[conf.get("mirrored", "no").lower()],
                 sam=conf.get("sam", cls.sam),
+                norms=Path(conf["norms"]) if "norms" in conf else None,
                 auto=_SWITCHES[conf.get("auto", "no").lower()],
                 query=dict(parse_qsl(conf.get("query", ""), strict_parsing=True)),
                 no_password=_SWITCHES[conf.get("no_password", "no").lower()],

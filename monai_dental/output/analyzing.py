@@ -9,6 +9,7 @@ from typing import Any
 from monai_dental.analysis.analysing import analysed
 from monai_dental.analysis.cephalometry import extent
 from monai_dental.analysis.norms import parse_sex
+from monai_dental.analysis.ruler import read_ruler
 from monai_dental.anatomy.facts import Facts, Source, merge
 from monai_dental.anatomy.images import Image, ImageInfo
 from monai_dental.anatomy.landmarks import HEAD_EXTENT_MM, LANDMARK_NAMES
@@ -123,6 +124,8 @@ def _marks(annotation: Annotation, path: Path | None, film: Image | None, spacin
         warnings += (Notice("unused-landmarks", text, landmarks=unknown),)
     corrected = result.corrected or any(each.placed_by is Placer.PERSON for each in result.landmarks)
     result = replace(result, image=info, warnings=warnings, corrected=corrected)
+    if film and not result.ruler:
+        result = replace(result, ruler=read_ruler(film, result.landmarks))
     return replace(result, image_path=film.path, picture=film) if film else result
 
 

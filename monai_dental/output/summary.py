@@ -29,7 +29,7 @@ def summary_rows(name: str, result: Result) -> list[Row]:
 
 def write_summary(rows: Sequence[Row], path: Path) -> None:
     """Write the rows with the columns that any of them has: measurements in their table's order, then the rest."""
-    order = {heading: index for index, heading in enumerate([*HEADINGS.values(), "doubtful", "warnings", *_ADDED])}
+    order = {heading: index for index, heading in enumerate([*HEADINGS, "doubtful", "warnings", *_ADDED])}
     header = sorted(dict.fromkeys(key for row in rows for key in row), key=lambda key: order.get(key, -1))
     write_table(header, rows, path)
 

@@ -1,10 +1,12 @@
 """A landmark prediction as a result."""
 
+from dataclasses import replace
 from itertools import compress
 
 import numpy as np
 from monai.config import KeysCollection
 
+from monai_dental.analysis.ruler import read_ruler
 from monai_dental.anatomy.images import ImageInfo
 from monai_dental.anatomy.landmarks import HEAD_EXTENT_MM, LANDMARK_NAMES, face_extent
 from monai_dental.anatomy.results import CephResult, Landmark, Placer
@@ -17,7 +19,9 @@ _FILM_MM = 240
 
 
 class CephResultd(Resultd):
-    """Landmarks in the image's own pixels. ``ResultSaver`` or ``monai_dental.analyze`` adds the analysis.
+    """Landmarks in the image's own pixels, and its ruler if the sample has a ``picture``.
+
+    ``ResultSaver`` or ``monai_dental.analyze`` adds the analysis.
 
     Args:
         landmarks: the ids of the network's points.
@@ -69,25 +73,22 @@ class CephResultd(Resultd):
         points = back.move(prediction.points)
         # Where pixels are not square, the radius counts in the narrower direction, so that its circle still holds.
         radii = prediction.radius95 * np.linalg.norm(back.matrix[:2, :2], 2)
-        mm = (
-            min(source.spacing_mm)
-            if source.spacing_mm
-            else HEAD_EXTENT_MM / max(face_extent(self.landmarks, points), 1)
-        )
         outside = is_outside(points, view.source)
-        doubtful = outside | (radii * mm > self.doubtful_above_mm)
         # An image that was forced may have no point inside it, and a result needs some.
         left_out = tuple(compress(self.landmarks, outside)) if self.leave_out_outside and not outside.all() else ()
-        rows = zip(self.landmarks, points.round(2).tolist(), radii.round(2).tolist(), doubtful.tolist(), strict=True)
-        landmarks = tuple(
-            Landmark(id_, LANDMARK_NAMES.get(id_, id_), x, y, radius, flag, Placer.MODEL, (x, y))
-            for id_, (x, y), radius, flag in rows
-            if id_ not in left_out
-        )
+        rows = zip(self.landmarks, points.round(2).tolist(), radii.round(2).tolist(), strict=True)
+        found = [
+            Landmark(id_, LANDMARK_NAMES.get(id_, id_), *at, radius, False, Placer.MODEL, tuple(at))
+            for id_, at, radius in rows
+        ]
+        ruler = read_ruler(data["picture"], found) if data.get("picture") and not self._refusal(prediction) else None
+        spacing = source.spacing_mm or source.calibrated(ruler=ruler).spacing_mm
+        mm = min(spacing) if spacing else HEAD_EXTENT_MM / max(face_extent(self.landmarks, points), 1)
+        doubtful = zip(found, (outside | (radii * mm > self.doubtful_above_mm)).tolist(), strict=True)
+        landmarks = tuple(replace(each, doubtful=flag) for each, flag in doubtful if each.id not in left_out)
         # One device's films are of one size and its patients' heads are not, so the film is the better ruler here.
-        if not (source.spacing_mm or prediction.corrections.margins_cropped):
+        if not (spacing or prediction.corrections.margins_cropped):
             mm = _FILM_MM / size.max()
         uncertainty = round(float(radii[~np.isin(self.landmarks, left_out)].mean() * mm), 4)
-        return CephResult(
-            source, self.model, landmarks, corrections=prediction.corrections, uncertainty=uncertainty, outside=left_out
-        )
+        result = CephResult(source, self.model, landmarks, corrections=prediction.corrections, uncertainty=uncertainty)
+        return replace(result, outside=left_out, ruler=ruler)

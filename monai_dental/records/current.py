@@ -47,7 +47,7 @@ class Current:
             return propose()
         marks = self.correction.marks
         warnings = (*forced_warning(marks.refusal), *self.header.warnings)
-        return replace(marks, image=_calibrated_like(self.header.info, marks.image), warnings=warnings)
+        return replace(marks, image=_calibrated_like(self.header.info, marks.given_image), warnings=warnings)
 
     def result(self, propose: Propose, norms: Path | None = None) -> Result:
         return self.finished(self.marks(propose), norms)

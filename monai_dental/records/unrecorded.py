@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from monai_dental.analysis.cephalometry import add_analysis
+from monai_dental.analysis.measurements import FORMULAS, REDEFINED
 from monai_dental.anatomy.results import CephResult, Result, TeethResult
 from monai_dental.errors import InputError
 from monai_dental.io.formats import CORRECTABLE, SOFTWARE
@@ -81,7 +82,8 @@ def _points_that_measure(path: Path, result: CephResult) -> tuple | None:
         landmarks = read_annotation(path).result.landmarks
         again = add_analysis(replace(result, landmarks=landmarks))
         values = {each.id: each.value for each in again.measurements}  # There may be more than when it was stored.
-        if all(values.get(each.id) == each.value for each in result.measurements):
+        repeatable = (each for each in result.measurements if each.id in FORMULAS.keys() - REDEFINED)
+        if all(values.get(each.id) == each.value for each in repeatable):
             return tuple((each.id, round(each.x, 2), round(each.y, 2)) for each in landmarks)
     return None
 

@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
-from matplotlib.transforms import Affine2D
+from matplotlib.transforms import Affine2D, Transform
+from scipy import ndimage
 
 from monai_dental.analysis.measurements import faces_left, with_midpoints
+from monai_dental.analysis.skin import on_the_skin
 from monai_dental.analysis.tracing import outlines
 from monai_dental.anatomy.results import CephResult
 
@@ -64,18 +67,28 @@ class Overlay:
     """
 
     upright: Affine2D
-    outlines: Sequence[np.ndarray]
+    outlines: Mapping[str, np.ndarray]
     lines: Sequence[Line]
     angles: Mapping[str, int]
 
 
-def overlay(result: CephResult) -> Overlay:
+def overlay(result: CephResult, pixels: np.ndarray | None = None) -> Overlay:
+    """Given the film's pixels, the profile follows the skin."""
     upright = _upright(result)
     points = {each.id: complex(*upright.transform((each.x, each.y))) for each in result.landmarks}
     angles = _LABEL_ANGLES | (_FULL_CHIN_ANGLES if "D" in points else {})
     if {"LIT", "UIT"} <= points.keys() and points["LIT"].real > points["UIT"].real:
         angles |= _REVERSE_OVERJET_ANGLES
-    return Overlay(upright, list(outlines(points).values()), list(_lines(result, points)), angles)
+    drawn = outlines(points)
+    if pixels is not None:
+        drawn = on_the_skin(drawn, points, partial(_grey, pixels, upright.inverted(), result.corrections.inverted))
+    return Overlay(upright, drawn, list(_lines(result, points)), angles)
+
+
+def _grey(pixels: np.ndarray, to_pixels: Transform, inverted: bool, points: np.ndarray) -> np.ndarray:
+    x, y = to_pixels.transform(np.c_[points.real.ravel(), points.imag.ravel()]).T
+    green = pixels[..., 1] if pixels.ndim == 3 else pixels
+    return (-1 if inverted else 1) * ndimage.map_coordinates(green, (y, x), float, 1, "nearest").reshape(points.shape)
 
 
 def _lines(result: CephResult, landmarks: Mapping[str, complex]) -> Iterator[Line]:

@@ -15,6 +15,7 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import findfont, fontManager, get_font
 from matplotlib.text import Text
 
+from monai_dental.analysis.figures import digits, shown
 from monai_dental.anatomy.patients import Patient
 from monai_dental.anatomy.results import NOTICE, ModelInfo
 from monai_dental.io.files import replacing
@@ -47,11 +48,9 @@ def lettering(text: str) -> dict[str, Any]:
 
 def figures(unit: str, *values: float, signed: bool = False) -> str:
     """A value or a range, to the digits that its unit deserves."""
-    digits = 3 if unit == "ratio" else 1
-    rounded = (round(value, digits) + 0 for value in values)
-    return " to ".join(f"{'+' * (signed and each > 0)}{each:.{digits}f}" for each in rounded).replace(
-        "-", "\N{MINUS SIGN}"
-    )
+    rounded = (shown(value, unit) for value in values)
+    text = " to ".join(f"{'+' * (signed and each > 0)}{each:.{digits(unit)}f}" for each in rounded)
+    return text.replace("-", "\N{MINUS SIGN}")
 
 
 def _about(patient: Patient) -> list[str]:

@@ -18,23 +18,27 @@ from monai_dental.reports.overlay import overlay
 from monai_dental.reports.page import lettering
 
 POINT, DOUBTFUL, MOVED = "#ffe14d", "#ff8f70", "#7df9ff"
-_SCHEMATIC = "Schematic: outlines are an average head's, fitted to the points"
+_RULER = "#6fe39b"
+_SCHEMATIC = "Schematic: bones and teeth are an average head's, fitted to the points"
 _FILM = LinearSegmentedColormap.from_list("film", ["black", "#cfcfcf"])  # Lines must show on the densest bone.
 _OUTLINE = [withStroke(linewidth=1.8, foreground="black")]
 
 
 def draw_tracing(axes: Axes, result: CephResult, pixels: np.ndarray | None) -> None:
-    drawn = overlay(result)
+    drawn = overlay(result, pixels)
     places = drawn.upright.transform([(each.x, each.y) for each in result.landmarks])
+    ticks = drawn.upright.transform(np.reshape(result.ruler[:4] if result.ruler else (), (-1, 2)))
     low, high = places.min(axis=0), places.max(axis=0)
-    shape = np.array(axes.bbox.size)
-    half = shape / 2 * max(((high - low) * (1.2, 1.25) / shape).max(), 1e-3)
+    room = (high - low) * (0.1, 0.125)
+    shown = np.vstack([low - room, high + room, ticks - room / 4, ticks + room / 4])
+    low, high, shape = shown.min(axis=0), shown.max(axis=0), np.array(axes.bbox.size)
+    half = shape / 2 * max(((high - low) / shape).max(), 1e-3)
     low, high = (low + high) / 2 - half, (low + high) / 2 + half
     axes.set_facecolor("#14181d")
     if pixels is not None:
         _draw_film(axes, result, pixels, drawn.upright, np.array([low, high]))
 
-    for outline in drawn.outlines:
+    for outline in drawn.outlines.values():
         axes.plot(outline.real, outline.imag, color="white", linewidth=0.9, solid_capstyle="round")
     for line in drawn.lines:
         width = 1 if line.name else 0.5
@@ -57,6 +61,19 @@ def draw_tracing(axes: Axes, result: CephResult, pixels: np.ndarray | None) -> N
             color=colour,
             path_effects=_OUTLINE,
             **lettering(each.id[:12] + "?" * each.doubtful),
+        )
+    if result.ruler:
+        axes.plot(*ticks.T, color=_RULER, linewidth=0.8, marker="_", markersize=7, path_effects=_OUTLINE)
+        axes.annotate(
+            f"{result.ruler[4]:g} mm read",
+            ticks.mean(axis=0),
+            (6, 0),
+            textcoords="offset points",
+            rotation=90,
+            va="center",
+            size=6.5,
+            color=_RULER,
+            path_effects=_OUTLINE,
         )
     if result.image.spacing_mm:
         x, y = high[0] - 0.06 * half[0], high[1] - 0.06 * half[1]

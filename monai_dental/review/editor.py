@@ -12,7 +12,7 @@ from zipfile import ZipFile
 from pydantic import FailFast
 
 from monai_dental.anatomy.facts import OF_A_PATIENT, OF_A_PHOTO, Facts
-from monai_dental.anatomy.images import Image
+from monai_dental.anatomy.images import Image, Ruler
 from monai_dental.anatomy.notation import Notation
 from monai_dental.anatomy.results import CephResult, Landmark, ModelInfo, Reorientation, Result, Status
 from monai_dental.errors import InputError
@@ -41,6 +41,7 @@ class Edit:
 
     Attributes:
         image: the key of the image that it was made on.
+        ruler: what was read on a film's ruler.
         mask: a photo's FDI numbers row by row, as pairs of a value and how often it repeats.
         confidence: the model's, for each tooth that is still the model's.
         status: of each other tooth.
@@ -54,6 +55,7 @@ class Edit:
     corrected: bool = False
     landmarks: Annotated[tuple[Landmark, ...], FailFast()] = ()
     corrections: Reorientation = field(default_factory=Reorientation)
+    ruler: Ruler | None = None
     mask: Annotated[tuple[int, ...], FailFast()] = ()
     confidence: Annotated[dict[int, float], FailFast()] = field(default_factory=dict)
     status: Annotated[dict[int, Status], FailFast()] = field(default_factory=dict)
@@ -160,7 +162,7 @@ class Editor(ABC):
         return Current(header, facts, Correction(marks), (TWO_PATIENTS,) * bool(about.rivals))
 
     def result(self, image_id: str, edit: Edit) -> Result:
-        return self._current(image_id, edit).result(partial(self._marks, image_id, edit))
+        return self._current(image_id, edit).result(partial(self._marks, image_id, edit), self.app.options.norms)
 
     def find(self, image_id: str, edit: Edit) -> str:
         """The id of the image that an edit was made on, which may have been renamed since it was opened."""

@@ -31,6 +31,11 @@ class Task:
     modalities: tuple[str, ...]
 
     @property
+    def base_bundle(self) -> str:
+        """The one that the others descend from, and whose configs train a model from the start."""
+        return self.bundles[-1]
+
+    @property
     def scoring(self) -> "Scoring":
         """It needs PyTorch, which nothing else here does."""
         return import_module(f"{__name__}.{self.name}_scoring").SCORING
@@ -41,7 +46,7 @@ _TASKS = (
         TaskName.CEPH,
         "Lateral cephalograms",
         "Cephalometric landmarks (based on D-CeLR)",
-        ("ceph_landmarks", "ceph_tracing"),
+        ("ceph_tracing", "ceph_landmarks"),
         # Some devices file cephalograms as panoramic (PX). The model refuses what is not one.
         ("DX", "CR", "RG", "PX", "OT"),
     ),

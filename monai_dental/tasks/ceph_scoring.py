@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import compress
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -13,7 +14,7 @@ import numpy as np
 import torch
 from scipy.stats import spearmanr
 
-from monai_dental.analysis.cephalometry import add_analysis
+from monai_dental.analysis.cephalometry import add_analysis, ruler_contradiction
 from monai_dental.analysis.isbi_classes import BANDS
 from monai_dental.analysis.measurements import FORMULAS
 from monai_dental.anatomy.landmarks import HEAD_EXTENT_MM, face_extent
@@ -51,6 +52,7 @@ class CephScoring(Scoring):
         slack = rows[:, 2] - np.linalg.norm(points - truth, axis=1)
         row = {"errors": np.asarray(errors[0]), "covered": np.heaviside(slack, 1), "uncertainty": result.uncertainty}
         row["left_out"] = np.where(np.isnan(case["label"][:, 0]), np.nan, lost[:, 0])
+        row["contradicted"] = float(ruler_contradiction(result) is not None)
         true = labelled(result, model.landmarks, truth)
         return row | {"agreed": _classes_agree(result, true), "measured": _measurement_errors(result, true)}, None
 
@@ -78,6 +80,14 @@ class CephScoring(Scoring):
         }
         tables = {"landmark": per_landmark, "measurement": per_class, "value": per_value}
         return figures, {title: table for title, table in tables.items() if table}
+
+    def doubts(self, scores: Scores, cases: Sequence[Case]) -> tuple[str, ...]:
+        if not (names := [Path(case["image"]).name for case in compress(cases, scores["contradicted"])]):
+            return ()
+        return (
+            f"The film's ruler contradicts the spacing of {len(names)} of these {len(cases)} films, such as {names[0]}. "
+            "Check the calibration, on which every error in mm depends.",
+        )
 
     def performance(self, model: Any, cases: Sequence[Mapping[str, str]], served: Any) -> Performance:
         """The error counts the points that both models find."""

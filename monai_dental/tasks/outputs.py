@@ -22,8 +22,9 @@ from monai_dental.reports.tracing import write_tracing
 
 Row = dict[str, object]
 
-#: The summary's column for each measurement.
-HEADINGS = {id_: f"{id_} ({formula.unit})" for id_, formula in FORMULAS.items()}
+_HEADING = "{} ({})".format
+#: The summary's column for each built-in measurement.
+HEADINGS = [_HEADING(id_, formula.unit) for id_, formula in FORMULAS.items()]
 
 
 def report_page(result: Result, title: str, pixels: np.ndarray | None) -> Page:
@@ -64,7 +65,7 @@ def _film_row(result: CephResult) -> Row:
     x, y = result.image.spacing_mm or ("", "")
     row: Row = {"sex": result.sex, "spacing_x_mm": x, "spacing_y_mm": y, "spacing_source": result.image.spacing_source}
     row["doubtful"] = " ".join(each.id for each in result.landmarks if each.doubtful)
-    return row | {HEADINGS[each.id]: each.value for each in result.measurements}
+    return row | {_HEADING(each.id, each.unit): each.value for each in result.measurements}
 
 
 def _tooth_rows(result: TeethResult) -> list[Row]:

@@ -54,5 +54,9 @@ class Scoring(ABC):
     def performance(self, model: Any, cases: Sequence[Mapping[str, str]], served: Any) -> Performance:
         """On a server's stored labels, in a way that compares with the ``served`` model."""
 
+    def doubts(self, scores: Scores, cases: Sequence[Case]) -> tuple[str, ...]:
+        """Why the figures may be wrong."""
+        return ()
+
     def headline(self, error: float) -> float:
         return error

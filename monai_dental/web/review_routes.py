@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Query, Response, UploadFile
 
 from monai_dental.analysis.comparison import compare
+from monai_dental.analysis.norms import load_norms
 from monai_dental.anatomy.facts import Facts
 from monai_dental.anatomy.results import CephResult
 from monai_dental.anatomy.teeth import Dentition, PhotoView
@@ -163,7 +164,7 @@ def comparison(
     films = [editor.result(image, editor.accepted(image)) for image in (before, after)]
     if not (isinstance(films[0], CephResult) and isinstance(films[1], CephResult)):
         raise NotFoundError("only films can be compared")
-    compared = compare(films[0], films[1])
+    compared = compare(films[0], films[1], load_norms(app.options.norms))
     with scratch(app) as folder, nullcontext() if format_ == "json" else DRAWING:
         write_comparison(compared, path := folder / f"compare.{format_}")
         return download(path)

@@ -1,11 +1,14 @@
 """The routes that MONAI Label lacks: the worklist, drafts, the model's versions, and live measurements."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Body
 
-from monai_dental.analysis.cephalometry import add_analysis
+from monai_dental.analysis.analysing import analysed
+from monai_dental.analysis.norms import parse_sex
+from monai_dental.analysis.ruler import read_ruler
 from monai_dental.anatomy.landmarks import landmark_ids
 from monai_dental.anatomy.results import CephResult, Landmark
 from monai_dental.errors import InputError
@@ -106,5 +109,7 @@ def analysis(
         Landmark(id_, name, *points[name]) for id_, name in zip(landmark_ids(points), points, strict=True)
     )
     facts = app.labelling.current(image).facts
-    result = CephResult(facts.calibrated(app.labelling.geometry(image)), None, landmarks)
-    return result_content(add_analysis(result, sex or facts.sex))
+    marks = CephResult(
+        app.labelling.geometry(image), None, landmarks, ruler=read_ruler(app.source.picture(image), landmarks)
+    )
+    return result_content(analysed(marks, replace(facts, sex=parse_sex(sex) or facts.sex), app.options.norms))

@@ -11,7 +11,7 @@ from monai_dental.anatomy.images import Image
 from monai_dental.io.files import shipped
 from monai_dental.tasks.kinds import by_either_task, likely_task
 
-FILM = shipped("bundles") / "ceph_landmarks" / "docs" / "average_cephalogram.jpg"
+FILM = shipped("bundles") / "ceph_tracing" / "docs" / "average_cephalogram.jpg"
 ARCH = shipped("bundles") / "teeth_segmentation" / "docs" / "average_arch.jpg"
 
 

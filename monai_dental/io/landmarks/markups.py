@@ -26,7 +26,7 @@ _SCHEMA = (
 )
 _UNPLACED = ("undefined", "preview", "missing")
 _NOTE = re.compile(r"\[pixel (\S{1,40}) x (\S{1,40}) (mm|uncalibrated)\](?: (\{.*\}))?")
-_OF_THE_RESULT = ("image", "model", "sex", "corrections", "uncertainty", "refusal", "outside")
+_OF_THE_RESULT = ("image", "model", "sex", "corrections", "uncertainty", "refusal", "outside", "ruler")
 _OF_THE_POINT = ("id", "radius95", "doubtful", "placed_by", "proposed")
 #: Right and down in a sagittal, a coronal and an axial plane.
 _VIEWS = np.array([[(0, -1, 0), (0, 0, -1)], [(1, 0, 0), (0, 0, -1)], [(1, 0, 0), (0, 1, 0)]])

@@ -99,7 +99,7 @@ class Exchange:
         uid = self.inbox.version(image_id)
         if all(uid != each.SOPInstanceUID for each in results):
             current = replace(self._labelling.current(image_id), correction=self._labelling.read(image_id, label))
-            result = current.result(partial(self._scores.proposal, image_id))
+            result = current.result(partial(self._scores.proposal, image_id), self.studies.options.norms)
             self._archive.store([self._files.to_dicom(result, source_of(self.studies.picture(image_id)), uid)])
         return self._files.series_uid(uid)
 
@@ -152,7 +152,9 @@ class Exchange:
         ]
         if uid in earlier:
             return "exists"
-        result = analysed(self._scores.proposal(image_id), self._labelling.current(image_id).facts)
+        result = analysed(
+            self._scores.proposal(image_id), self._labelling.current(image_id).facts, self.studies.options.norms
+        )
         if result.refusal:
             raise InputError(result.refusal)
         source = source_of(self.studies.picture(image_id))

@@ -54,4 +54,6 @@ class Proposal(InferTask):
         result = self._served.in_turn(lambda: version.predict(request["image"], **chosen))
         params = result_content(result) | {"model_version": version.number}
         path = Path(request["folder"], request["folder"].name + self._files.slicer_suffix)
-        return str(path), params | self._files.to_slicer(replace(result, image=as_shown(result.image, request)), path)
+        return str(path), params | self._files.to_slicer(
+            replace(result, image=as_shown(result.given_image, request)), path
+        )

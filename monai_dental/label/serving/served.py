@@ -47,9 +47,9 @@ class ServedModel:
     def __init__(self, workspace: Workspace, options: Options, damage: Damage) -> None:
         self._workspace, self._options, self._damage, self._task = workspace, options, damage, options.task.name
         self.root = workspace.folder(self._task) / "models"
-        self._given = find_bundle(self._task, options.bundle or options.default_bundle)
+        self._given = find_bundle(self._task, options.bundle)
         choice = workspace.model_choice(self._task, damage)
-        began_as = Path(choice.bundle) if choice.bundle else find_bundle(self._task)
+        began_as = Path(choice.bundle) if choice.bundle else find_bundle(self._task, options.task.base_bundle)
         is_same = began_as == self._given or (began_as.name == self._given.name and not began_as.exists())
         continues = choice.version and (is_same or not options.bundle)
         self._base = str(began_as if continues and not options.bundle else self._given)
