@@ -24,7 +24,7 @@ from monai_dental.anatomy.landmarks import CL2023_LANDMARKS
 
 Points = dict[str, complex]
 Warp = Callable[[np.ndarray], np.ndarray]
-NAMED = ("SNA", "SNB", "ANB", "Wits", "SN-GoGn", "U1-SN", "IMPA", "overjet")
+NAMED = ("SNA", "SNB", "ANB", "SN-GoGn", "U1-SN", "IMPA")
 
 
 def treatment(points: Points, spacing: float, rng: np.random.Generator) -> Warp:
@@ -60,7 +60,7 @@ def retake(
 
 def values(points: Points, spacing: float) -> dict[str, float]:
     result = analyze({id_: (at.real, at.imag) for id_, at in points.items()}, spacing=spacing)
-    return {each.id: each.value for each in result.measurements}
+    return {each.name: each.value for each in result.measurements}
 
 
 def main() -> None:
@@ -78,23 +78,20 @@ def main() -> None:
         second, second_spacing, treated = retake(film.astype(float), points, spacing := float(row["spacing"]), rng)
         before, after = model.predict(film, spacing=spacing), model.predict(second, spacing=second_spacing)
         old, new = values(points, spacing), values(treated, spacing)
-        for each in (each for each in compare(before, after).changes if each.id in old):
-            changes[each.id].append((each.change - (new[each.id] - old[each.id]), np.ptp(each.interval95) / 2))
+        for each in (each for each in compare(before, after).changes if each.name in old):
+            changes[each.id].append((each.change - (new[each.name] - old[each.name]), np.ptp(each.interval95) / 2))
         for name, result in (("films", before), ("retakes", after)) if row["spacing_source"] == "ruler" else ():
             rulers[name].append(abs((result.ruler_ratio or np.nan) - 1))
 
     changes["all"] = [each for rows in changes.values() for each in rows]
     for id_ in (*NAMED, "all"):
         error, width = np.abs(changes[id_]).T
-        print(
-            f"{id_:<9} error {error.mean():.2f}, half-width {np.median(width):.1f}, holds {np.mean(error <= width):.0%},",
-            end=" ",
-        )
+        print(f"{id_:<9} error {error.mean():.2f}, half-width {np.median(width):.1f},", end=" ")
+        print(f"holds {np.mean(error <= width):.0%},", end=" ")
         print(f"would hold 95 % at {np.percentile(error / width, 95):.2f} of that width")
     for name, errors in rulers.items():
-        print(
-            f"{name}: {np.sum(np.less(errors, 0.015))} of {len(errors)} rulers within 1.5 %, worst {np.nanmax(errors):.1%}"
-        )
+        within = np.sum(np.less(errors, 0.015))
+        print(f"{name}: {within} of {len(errors)} rulers within 1.5 %, worst {np.nanmax(errors):.1%}")
 
 
 if __name__ == "__main__":

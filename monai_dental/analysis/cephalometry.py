@@ -102,9 +102,6 @@ def add_analysis(result: CephResult, sex: str | None = None, norms: Sequence[Nor
     if open_ := [row.id for row in rows if row.note == NEEDS_SEX]:
         text = f"Give the patient's sex to set {', '.join(dict.fromkeys(open_))} against a norm."
         warnings.append(Notice("unknown-sex", text))
-    if not age and any(norm.ages and norm.measurement in found for norm in norms):
-        text = "The age is unknown, so the norms are not adjusted to it. Give the birth date and the film's date."
-        warnings.append(Notice("unknown-age", text))
     warnings.sort(key=lambda each: each not in forced_warning(result.refusal))
     summary = () if impossible else tuple(summarise(measurements, analyses))
     result = replace(result, measurements=tuple(measurements), analyses=tuple(analyses), summary=summary)

@@ -12,8 +12,8 @@ from monai_dental.analysis.measurements import faces_left, measure
 from monai_dental.analysis.norms import Norm, formulas
 from monai_dental.anatomy.facts import Facts
 from monai_dental.anatomy.landmarks import HEAD_EXTENT_MM
-from monai_dental.anatomy.notices import as_notice, forced_warning
-from monai_dental.anatomy.patients import Patient
+from monai_dental.anatomy.notices import forced_warning
+from monai_dental.anatomy.patients import Patient, Sex
 from monai_dental.anatomy.results import CephResult, Interval, Measurement, Unit
 from monai_dental.errors import InputError
 
@@ -23,7 +23,7 @@ Points = Mapping[str, complex]
 ASSUMED_RADIUS_MM = 2.0
 #: The share of a model's radius that differs between two films of one head. The rest, such as a difference of
 #: convention, is the same on both and cancels. ``benchmarks/retakes.py`` calibrates it.
-RETAKE_SHARE = 0.5
+RETAKE_SHARE = 0.25
 #: Each superimposition's plane, from back to front, and the point at which the tracings are registered.
 _REGISTRATIONS = {"overall": ("S", "N", "S"), "maxilla": ("PNS", "ANS", "ANS"), "mandible": ("Go", "Me", "Me")}
 #: The planes by which a tracing is set upright, best first, and the degrees by which each usually falls to the front.
@@ -138,9 +138,7 @@ def _measured(result: CephResult, ids: Collection[str], repeated: Collection[str
         if each.id in ids
     )
     bare = replace(result, image=image, landmarks=landmarks, warnings=forced_warning(result.refusal))
-    analysed = add_analysis(bare, norms=norms)
-    warnings = (each for each in analysed.warnings if as_notice(each).code not in ("unknown-sex", "unknown-age"))
-    return replace(analysed, warnings=tuple(warnings))
+    return add_analysis(bare, Sex.FEMALE, norms)  # No norm is used, so either sex will do.
 
 
 def _groups(points: Points, norms: Sequence[Norm]) -> dict[str, str]:

@@ -22,6 +22,10 @@ def ceph_page(result: CephResult, name: str, pixels: np.ndarray | None) -> Page:
         source = str(result.image.spacing_source).replace("EstimatedRadiographicMagnificationFactor", "magnification")
         facts = [f"{' x '.join(dict.fromkeys(f'{step:.4g}' for step in spacing))} mm per pixel ({source})"]
     facts.append(f"Sex: {result.sex or 'not given'}")
+    if not (result.patient and result.patient.age) and any(
+        "age unknown" in each.population for each in result.analyses
+    ):
+        facts.append("Age: unknown, so the norms are as published")
     if corrections := result.corrections.describe():
         facts.append(f"Film: {', '.join(corrections)}")
     page = Page("Cephalometric analysis", name, facts, result.patient, [result.model])

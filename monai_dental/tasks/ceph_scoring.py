@@ -84,10 +84,8 @@ class CephScoring(Scoring):
     def doubts(self, scores: Scores, cases: Sequence[Case]) -> tuple[str, ...]:
         if not (names := [Path(case["image"]).name for case in compress(cases, scores["contradicted"])]):
             return ()
-        return (
-            f"The film's ruler contradicts the spacing of {len(names)} of these {len(cases)} films, such as {names[0]}. "
-            "Check the calibration, on which every error in mm depends.",
-        )
+        text = f"The ruler contradicts the spacing on {len(names)} of these {len(cases)} films, such as {names[0]}."
+        return (f"{text} Check the calibration, on which every error in mm depends.",)
 
     def performance(self, model: Any, cases: Sequence[Mapping[str, str]], served: Any) -> Performance:
         """The error counts the points that both models find."""

@@ -33,7 +33,7 @@ def jittered(seed):
 # Each line's lean, worked from HEAD's coordinates: forward of the vertical, or down from the horizontal.
 NA, NB, NPOG, AB, APOG = slope(2, 58), slope(-4, 96), slope(-2, 110), slope(-6, 38), slope(-4, 52)
 U1, L1 = slope(10, 22), slope(10, 19)
-SN, PALATE, MANDIBLE, OCCLUSAL, FUNCTIONAL = slope(-10, 70), slope(2, 52), slope(32, 64), slope(6, 34.5), slope(2, 15)
+SN, PALATE, MANDIBLE, OCCLUSAL = slope(-10, 70), slope(2, 52), slope(32, 64), slope(6, 34.5)
 SAR, ARGO = slope(-15, 32), slope(11, 44)
 BY_HAND = {
     "SNA": 90 + SN + NA,
@@ -51,7 +51,7 @@ BY_HAND = {
     "U1-NA": U1 - NA,
     "L1-NB": L1 + NB,
     "interincisal": 180 - U1 - L1,
-    "OP-SN": FUNCTIONAL - SN,
+    "OP-SN": OCCLUSAL - SN,
     "facial-angle": 90 + NPOG,
     "convexity": NA - APOG,
     "AB-plane": AB - NPOG,
@@ -77,7 +77,11 @@ BY_HAND = {
     "bjork-sum": 360 + MANDIBLE - SN,
     "jarabak-ratio": 100 * hypot(4, 76) / hypot(10, 118),
     "U1-SN": 90 + SN + U1,
-    "Wits": (6 * 15 - 38 * 2) / hypot(15, 2),
+    "Wits": (6 * 34.5 - 38 * 6) / hypot(34.5, 6),
+    "U1-PP": 90 + U1 + PALATE,
+    "MMPA": MANDIBLE - PALATE,
+    "lower-face": 100 * (66 * 52 + 16 * 2) / (118 * 52 + 10 * 2),
+    "nasolabial": slope(12, 14) + slope(12, 2) - 15.6,
 }
 
 
@@ -101,6 +105,10 @@ def test_every_measurement_matches_its_worked_value():
     assert values() == pytest.approx(BY_HAND, abs=0.006)
     assert values()["FHI"] == pytest.approx(BY_HAND["FHI"], abs=0.00006)
     assert {id_: values(FULL_HEAD)[id_] for id_ in OF_THE_38} == pytest.approx(OF_THE_38, abs=0.006)
+
+
+def test_a_columella_point_at_the_nostril_does_not_make_the_nasolabial_angle_obtuse():
+    assert values(FULL_HEAD | {"Cm": (150, 101)})["nasolabial"] == values()["nasolabial"]
 
 
 def test_38_points_complete_every_analysis_and_name_their_stand_in():

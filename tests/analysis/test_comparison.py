@@ -2,13 +2,14 @@ import cmath
 import math
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from monai_dental import InputError
 from monai_dental.analysis.cephalometry import add_analysis
-from monai_dental.analysis.comparison import compare
+from monai_dental.analysis.comparison import RETAKE_SHARE, compare
 from monai_dental.anatomy.patients import Patient
 from monai_dental.anatomy.results import ModelInfo
 from tests.generated import FULL_HEAD, HEAD, head
@@ -104,3 +105,12 @@ def test_what_makes_a_comparison_doubtful_is_said():
     said = " ".join(compare(before, replace(after, image=replace(after.image, life_size=True))).warnings)
     for words in ("different patients", "is the later one", "different models", "enlargement", "After: Forced"):
         assert words in said
+
+
+def test_errors_cancel_only_between_two_films_that_one_model_traced():
+    def width(first, second):
+        before, after = (replace(head(FULL_HEAD, radius=3), model=model) for model in (first, second))
+        return np.ptp(next(each for each in compare(before, after).changes if each.id == "SNA").interval95)
+
+    one, other = ModelInfo("mine", "1"), ModelInfo("mine", "2")
+    assert width(one, one) == pytest.approx(RETAKE_SHARE * width(one, other), rel=0.02)

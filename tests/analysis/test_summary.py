@@ -6,8 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from monai_dental.analysis.cephalometry import add_analysis
+from monai_dental.analysis.findings import Subject, compare
 from monai_dental.analysis.measurements import FORMULAS
-from monai_dental.analysis.norms import compare, load_norms
+from monai_dental.analysis.norms import load_norms
 from monai_dental.analysis.summary import summarise
 from monai_dental.analysis.tracing import outlines
 from monai_dental.anatomy.landmarks import ISBI_LANDMARKS
@@ -18,7 +19,8 @@ from tests.generated import FULL_HEAD, HEAD, head
 def lines(**values):
     values = {id_.replace("_", "-"): value for id_, value in values.items()}
     measurements = [Measurement(id_, id_, value, FORMULAS[id_].unit) for id_, value in values.items()]
-    return {each.topic: each for each in summarise(measurements, compare(values, load_norms(), None, False))}
+    analyses = compare(measurements, load_norms(), Subject(None, None, False, {}))
+    return {each.topic: each for each in summarise(measurements, analyses)}
 
 
 @pytest.mark.parametrize(
