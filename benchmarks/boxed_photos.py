@@ -16,12 +16,12 @@ import PIL.Image
 
 from monai_dental import TeethModel, TeethResult
 from monai_dental.analysis.dentition import DOUBTFUL_BELOW
+from monai_dental.analysis.relations import PAIRS
 from monai_dental.anatomy.teeth import DENTITION, Jaw
 from monai_dental.data.photo_sets import BoxedPhoto, boxed_photos
 
 Scores = Iterator[tuple[str, float]]
 UPPER_TEETH = [fdi for fdi, tooth in DENTITION.items() if tooth.jaw is Jaw.UPPER]
-ORDERS = {"canine": 3, "molar": 6}
 
 
 def has_deciduous(result: TeethResult) -> bool:
@@ -50,7 +50,12 @@ def score_bites(photo: BoxedPhoto, result: TeethResult) -> Scores:
     yield "with a deciduous number", has_deciduous(result)
     for box in photo.boxes:
         fdi = box.fullest(mask * np.isin(mask, UPPER_TEETH))
-        yield from judged(result, fdi, box.kind, fdi % 10 == ORDERS[box.kind])
+        yield from judged(result, fdi, box.kind, fdi % 10 == PAIRS[box.kind].order)
+        found = next((each for each in result.measurements if each.id == f"{box.kind}-relation"), None)
+        yield "relation given", found is not None
+        if found and found.interval95 and box.relation is not None:
+            yield "relation's error", abs(found.value - box.relation)
+            yield "relation's interval holds", found.interval95[0] <= box.relation <= found.interval95[1]
 
 
 def score_outlines(photo: BoxedPhoto, result: TeethResult) -> Scores:

@@ -11,17 +11,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from monai_dental.anatomy.teeth import ARCH_ORDER, DENTITION, PER_SIDE, POSITIONS, PREDECESSORS, Jaw, fdi_of
+from monai_dental.anatomy.teeth import ARCH_ORDER, DENTITION, ERUPTION, PER_SIDE, POSITIONS, PREDECESSORS, Jaw, fdi_of
 from monai_dental.data.photo_sets import Box
 from monai_dental.inferers.numbering import SLIVER, Candidates, assign_in_order, step_gains
 
 AGES = (4.5, 7, 8.5, 10, 11, 12, 13.5, 25)
-#: The usual age at which each permanent tooth appears, from the central incisor to the third molar.
-ERUPTION = {
-    Jaw.UPPER: (7.2, 8.3, 11.5, 10.3, 11.3, 6.3, 12.5, 19),
-    Jaw.LOWER: (6.3, 7.5, 10.2, 10.5, 11.5, 6.2, 12, 19),
-}
-#: How often each deciduous tooth outlasts that.
+#: How often each deciduous tooth outlasts its successor's usual age.
 RETAINED = (0.001, 0.002, 0.01, 0.003, 0.03, 0, 0, 0)
 #: The model takes a deciduous molar for the permanent tooth behind it, and then miscounts the molars that follow.
 TAKEN_FOR_THE_NEXT = np.array([(0, 0, 0, 0.01, 0.01, 0.1, 0.03, 0), (0, 0, 0.02, 0.1, 0.3, 0, 0, 0)])

@@ -8,7 +8,8 @@ import PIL.Image
 import PIL.ImageDraw
 import trimesh
 
-from monai_dental.analysis.dentition import list_teeth, measured, with_teeth
+from monai_dental.analysis.dentition import list_teeth, with_teeth
+from monai_dental.analysis.occlusion import measured
 from monai_dental.anatomy.images import ImageInfo
 from monai_dental.anatomy.landmarks import LANDMARK_NAMES
 from monai_dental.anatomy.results import CephResult, Landmark, ModelInfo, TeethResult

@@ -8,7 +8,7 @@ import { distance } from './viewer.js';
 const SOURCES = { ruler: 'from the ruler', user: 'as given' };
 
 /** Ask for a number, with a decimal point or comma. @param {string} title @param {string} label @param {number} most */
-async function askNumber(title, label, most, value = '') {
+export async function askNumber(title, label, most, value = '') {
   const input = element('input', { inputMode: 'decimal', required: true, value, autocomplete: 'off' });
   const number = () => Number(input.value.replace(/mm\s*$/i, '').replace(',', '.'));
   input.oninput = () =>

@@ -69,16 +69,22 @@ export class Chart {
     });
   }
 
-  /** As `shifted`, within a jaw. A deciduous neighbour stays one where it can. @param {number} from @param {number} to */
+  /** As `shifted`, within a jaw. A deciduous neighbour stays one where it can, and a molar that moves in among
+   * deciduous molars becomes one.
+   * @param {number} from @param {number} to */
   shifted(from, to) {
     const [start, end] = [this.teeth[from].place, this.teeth[to].place];
     const row = this.rows.find(each => each.includes(start) && each.includes(end));
     if (!row || start === end) return new Map();
-    const held = new Map([...this.mask.teeth.keys()].map(fdi => [this.teeth[fdi].place, fdi]));
+    const seen = [...this.mask.teeth.keys()];
+    const places = shifted(row, seen.map(fdi => this.teeth[fdi].place), start, end);
+    const isMilkMolar = (/** @type {number} */ fdi) => fdi > 50 && fdi % 10 > 3 && row.includes(this.teeth[fdi].place);
+    const young = [to, ...seen].some(isMilkMolar);
     return new Map(
-      [...shifted(row, [...held.keys()], start, end)].map(([old, now]) => {
-        const fdi = held.get(old) ?? old;
-        return [fdi, fdi === old ? now : (this.teeth[now].deciduous ?? now)];
+      seen.flatMap(fdi => {
+        const place = places.get(this.teeth[fdi].place);
+        const deciduous = fdi > 50 || (young && fdi % 10 > 5) || (isMilkMolar(to) && from < 50 && fdi % 10 > 3);
+        return place ? [[fdi, (deciduous && this.teeth[place].deciduous) || place]] : [];
       }),
     );
   }
@@ -96,12 +102,17 @@ export class Chart {
   /** One jaw as an arch, or both as an oval with the upper at the top. @param {(fdi: number) => HTMLElement} cell */
   draw(cell) {
     const [both, flips] = [this.rows.length > 1, this.flips()];
-    const cells = this.places.map((fdi, index) => {
-      const [x, y] = ARCH[index % ARCH.length];
-      const down = both ? (index < ARCH.length ? y / 2 : 100 - y / 2) : flips[1] ? 100 - y : y;
-      const drawn = cell(fdi);
-      Object.assign(drawn.style, { left: `${flips[0] ? 100 - x : x}%`, top: `${down}%` });
-      return drawn;
+    const cells = this.places.flatMap((fdi, index) => {
+      const { deciduous } = this.teeth[fdi];
+      const retained = deciduous && deciduous !== fdi && this.mask.teeth.has(deciduous);
+      return (retained ? [fdi, deciduous] : [fdi]).map((each, inner) => {
+        // A retained tooth stands inside the arch.
+        const [x, y] = ARCH[index % ARCH.length].map(part => (inner ? 50 + 0.68 * (part - 50) : part));
+        const down = both ? (index < ARCH.length ? y / 2 : 100 - y / 2) : flips[1] ? 100 - y : y;
+        const drawn = cell(each);
+        Object.assign(drawn.style, { left: `${flips[0] ? 100 - x : x}%`, top: `${down}%` });
+        return drawn;
+      });
     });
     const sides = [span('', 'Right'), span('count', `${this.mask.teeth.size} seen`), span('', 'Left')];
     const kind = `chart ${this.notation}${both ? ' both' : ''}`;

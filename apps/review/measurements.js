@@ -1,5 +1,5 @@
 // A film's summary and measurements, as the server works them out.
-import { box, element, figure, fill, paragraph, section, select, sentence, span, UNITS } from './ui.js';
+import { box, element, figure, fill, paragraph, section, select, span, summaryLines, UNITS } from './ui.js';
 
 /** The notices that have their own places on the page. */
 const SHOWN_ELSEWHERE = ['uncalibrated', 'doubtful-landmarks', 'forced', 'two-patients'];
@@ -56,11 +56,7 @@ export function measurementPanels(session, names) {
 
   /** Figures that are not for the points on show are taken away. @param {any} result @param {string} [fault] */
   function show(result, fault) {
-    const lines = (result?.summary ?? []).flatMap((/** @type {any} */ { topic, verdict, evidence }) => [
-      element('dt', {}, topic),
-      element('dd', { title: evidence }, sentence(verdict).slice(0, -1)),
-    ]);
-    fill(summary, lines);
+    fill(summary, summaryLines(result?.summary ?? []));
     const told = (/** @type {string} */ _, /** @type {number} */ at) => !SHOWN_ELSEWHERE.includes(result.notices[at].code);
     fill(
       warnings,

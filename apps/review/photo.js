@@ -1,4 +1,5 @@
 // Correcting a photo: its teeth's numbers and outlines, beside a dental chart.
+import { askNumber } from './calibration.js';
 import { Chart } from './chart.js';
 import { Mask } from './mask.js';
 import { ask, route } from './server.js';
@@ -22,6 +23,9 @@ import { visitPanel } from './visit.js';
 
 /** @typedef {import('./viewer.js').Point} Point */
 /** @typedef {'select' | 'add' | 'brush' | 'erase'} Mode */
+
+/** @type {Record<string, string>} */
+const SIDES = { left: 'right', right: 'left' };
 
 /**
  * @param {import('./session.js').Session} session @param {import('./viewer.js').Viewer} viewer @param {any} opened
@@ -78,7 +82,7 @@ export function photo(session, viewer, opened) {
   }
 
   /** Every tooth changes sides or jaws. @param {'mirrored' | 'jaw'} key @param {object} changed the facts */
-  function turn(key, changed) {
+  function turn(key, changed, over = false) {
     const moves = new Map(chart.numbers.map(fdi => [fdi, teeth[fdi][key]]));
     const renumbered = (/** @type {object} */ byTooth) =>
       Object.fromEntries(Object.entries(byTooth).flatMap(([fdi, each]) => (moves.has(Number(fdi)) ? [[moves.get(Number(fdi)), each]] : [])));
@@ -89,7 +93,8 @@ export function photo(session, viewer, opened) {
       confidence: renumbered(session.edit.confidence),
       status: renumbered(session.edit.status),
       facts,
-      corrected: session.edit.corrected,
+      quarter_turns: (session.edit.quarter_turns + (over ? 2 : 0)) % 4,
+      corrected: session.edit.corrected || over,
     });
   }
 
@@ -117,7 +122,23 @@ export function photo(session, viewer, opened) {
 
   function changeMirror() {
     const { view, mirrored } = session.edit.facts;
-    turn('mirrored', { mirrored: !mirrored, view: view === 'left' ? 'right' : view === 'right' ? 'left' : view });
+    turn('mirrored', { mirrored: !mirrored, view: SIDES[view] ?? view });
+  }
+
+  /** Half a turn swaps a bite's jaws, and its sides too. */
+  function turnOver() {
+    const { view } = session.edit.facts;
+    turn('jaw', { view: SIDES[view] ?? view }, true);
+  }
+
+  function acceptAll() {
+    session.change({ ...seenTo(present().filter(fdi => fdi in session.edit.confidence), 'confirmed'), corrected: true });
+  }
+
+  async function stateWidth() {
+    const fdi = selected;
+    const mm = await askNumber(`Tooth ${written(fdi)}`, 'Its width, in mm', 15, session.edit.facts.tooth_width?.[1]);
+    if (mm) session.describe({ tooth_width: [fdi, mm] });
   }
 
   function remove() {
@@ -188,6 +209,10 @@ export function photo(session, viewer, opened) {
     move(from);
     return {
       move,
+      cancel: () => {
+        mask.load([]);
+        refresh();
+      },
       end: () =>
         touched.size ? session.change({ mask: mask.encode(), ...seenTo([...touched]) }) : refresh(),
     };
@@ -234,6 +259,7 @@ export function photo(session, viewer, opened) {
     if (isDoubtful(selected)) heading.append(span('chip refused', 'Doubtful'));
     const actions = [
       element('label', { className: 'inline' }, 'Number', number),
+      exists && selected % 10 < 4 && chart.rows.length === 1 ? button('State its width', stateWidth) : '',
       exists ? button('Delete tooth', remove) : button('Cancel', () => pick(0, 'select')),
       exists && selected in session.edit.confidence ? button('Looks right', accept, { className: 'primary', title: 'Enter' }) : '',
     ];
@@ -264,6 +290,7 @@ export function photo(session, viewer, opened) {
     viewer.redraw();
   };
   const visit = visitPanel(session, chart);
+  const over = button('Swap the jaws', turnOver, { title: 'For a bite that the model took upside down' });
   const mirror = element('input', { type: 'checkbox', onchange: changeMirror });
   /** @type {[Mode, string, string, () => void][]} */
   const modes = [
@@ -293,7 +320,10 @@ export function photo(session, viewer, opened) {
       () => step(present().filter(isDoubtful), 1),
       { className: 'warning', title: 'D' },
     );
-    fill(status, [doubtful.length ? check : span('muted', 'No tooth is doubtful.')]);
+    const unchecked = present().some(fdi => fdi in session.edit.confidence);
+    const all = button('All look right', acceptAll);
+    fill(status, [doubtful.length ? check : span('muted', 'No tooth is doubtful.'), unchecked ? all : '']);
+    over.hidden = chart.rows.length === 1;
   }
 
   const overlay = element('canvas', { className: 'lines' });
@@ -317,12 +347,13 @@ export function photo(session, viewer, opened) {
     field('Dentition', dentition),
     element('label', { className: 'inline' }, mirror, 'Taken in a mirror'),
     paragraph(span('muted', note)),
+    over,
   );
   const key = paragraph(
     span('muted', 'Right and left are the patient’s. A dashed tooth was not seen: click it to add it. ✓ is confirmed, and ✎ changed.'),
   );
   return {
-    left: [view],
+    left: [view, section('Findings', visit.summary)],
     right: [
       section('Tools', box('line', ...buttons), field('Brush size', size)),
       section('Dental chart', arch, status, key, field('Numbers', notation)),

@@ -138,3 +138,10 @@ export function figure(value, unit = '', plus = '') {
 
 /** @type {Record<string, string>} */
 export const UNITS = { deg: '°', mm: ' mm', '%': ' %', ratio: '' };
+
+/** The terms and descriptions of a summary. @param {{topic: string, verdict: string, evidence: string}[]} summary */
+export const summaryLines = (summary, withEvidence = false) =>
+  summary.flatMap(({ topic, verdict, evidence }) => [
+    element('dt', {}, topic),
+    element('dd', { title: evidence }, sentence(verdict).slice(0, -1), withEvidence ? element('small', { className: 'muted' }, evidence) : ''),
+  ]);

@@ -2,7 +2,7 @@
 import { box, element, svg } from './ui.js';
 
 /** @typedef {number[]} Point x and y. In the image, (0, 0) is the centre of the top-left pixel. */
-/** @typedef {{move: (at: Point) => void, end?: (moved: boolean) => void}} Drag */
+/** @typedef {{move: (at: Point) => void, end?: (moved: boolean) => void, cancel?: () => void}} Drag a second finger cancels it, or else ends it */
 /**
  * @typedef {object} Tool
  * @property {(at: Point, touch: boolean) => Drag | undefined} [grab] without a drag, the image is panned
@@ -195,7 +195,8 @@ export class Viewer {
       const start = where(event);
       surface.setPointerCapture(event.pointerId);
       pointers.set(event.pointerId, start);
-      gesture?.drag?.end?.(true);
+      if (gesture?.drag?.cancel) gesture.drag.cancel();
+      else gesture?.drag?.end?.(true);
       const alone = pointers.size === 1 && event.button === 0;
       this.cursor = this.toImage(start);
       const drag = alone ? this.tool.grab?.(this.cursor, event.pointerType === 'touch') : undefined;

@@ -1,25 +1,12 @@
-// The chart that the open photo makes with the others of its visit, and a frontal view's measurements.
+// The chart that the open photo makes with the others of its visit, and what it measures.
 import { address, ask, route } from './server.js';
-import { box, element, fill, paragraph, section, span } from './ui.js';
+import { box, element, fill, paragraph, section, span, summaryLines } from './ui.js';
 
-/** @typedef {{fdi: number, state: string, disputed: boolean}} Place */
-
-const percent = (/** @type {number} */ share, step = 1) => `${step * Math.round((100 * Math.abs(share)) / step)} %`;
-
-/** @param {{midline_shift: number | null, overbite: number | null}} found */
-function incisors({ midline_shift: shift, overbite }) {
-  const side = shift && `${percent(shift)} of an upper incisor’s width to the patient’s ${shift > 0 ? 'left' : 'right'}`;
-  return [
-    shift === null ? '' : paragraph(`Lower midline: ${side || 'on the upper'}.`),
-    overbite === null
-      ? ''
-      : paragraph(`${overbite < 0 ? 'Open bite, or not in occlusion' : 'Overbite'}: about ${percent(overbite, 5)} of a lower incisor’s height.`),
-  ];
-}
+/** @typedef {{fdi: number, state: string, disputed: boolean, retained: number | null}} Place */
 
 /** @param {import('./session.js').Session} session @param {import('./chart.js').Chart} chart */
 export function visitPanel(session, chart) {
-  const content = box('');
+  const [content, summary] = [box(''), element('dl', { id: 'summary' })];
   /** @type {any} */
   let found;
   /** @type {unknown} */
@@ -47,11 +34,12 @@ export function visitPanel(session, chart) {
       ', ',
       element('a', { href: address({ task: session.place.task, image }), title: file }, view.toLowerCase()),
     ]);
+    fill(summary, summaryLines(found.summary, true));
     fill(content, [
       box(`rows ${chart.notation}`, ...cells),
       listed('Missing', places.filter(each => each.state === 'missing')),
       listed('The photos disagree on', places.filter(each => each.disputed)),
-      ...incisors(found),
+      ...places.flatMap(({ fdi, retained }) => (retained ? paragraph(`${chart.written(retained)} is retained beside ${chart.written(fdi)}.`) : [])),
       paragraph(span('muted', 'From this photo', ...others, found.in_a_visit ? '.' : ' alone, since it has no patient yet.')),
     ]);
   }
@@ -64,6 +52,7 @@ export function visitPanel(session, chart) {
       draw();
     } catch (error) {
       found = undefined;
+      fill(summary, []);
       fill(content, [paragraph(span('muted', `No chart: ${/** @type {Error} */ (error).message}.`))]);
     }
   }
@@ -76,5 +65,5 @@ export function visitPanel(session, chart) {
     timer = setTimeout(update, 400);
   }
 
-  return { panel: section('This visit', content), refresh };
+  return { panel: section('This visit', content), summary, refresh };
 }

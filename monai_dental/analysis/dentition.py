@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from monai_dental.analysis.incisors import incisor_relation
 from monai_dental.anatomy.arch import photo_view, tooth_centres
 from monai_dental.anatomy.notation import Notation
 from monai_dental.anatomy.notices import Notice
@@ -40,13 +39,6 @@ def doubts_about(teeth: tuple[Tooth, ...], notation: Notation = Notation.FDI) ->
     doubtful = [tooth.fdi for tooth in teeth if tooth.confidence < DOUBTFUL_BELOW]
     text = f"Check the number and outline of: {notation.listed(doubtful)}."
     return [Notice("doubtful-teeth", text, teeth=doubtful)] if doubtful else []
-
-
-def measured(result: TeethResult) -> TeethResult:
-    """With the measurements of its mask, which only a frontal view has."""
-    frontal = result.view is PhotoView.FRONTAL and result.mask is not None
-    shift, overbite = incisor_relation(np.asarray(result.mask)) if frontal else (None, None)
-    return replace(result, midline_shift=shift, overbite=overbite)
 
 
 def with_teeth(result: TeethResult, mask: np.ndarray, teeth: tuple[Tooth, ...]) -> TeethResult:

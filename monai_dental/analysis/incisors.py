@@ -1,4 +1,6 @@
-"""The midline shift and the overbite, from the central incisors' outlines in a frontal view."""
+"""The midline shift, the overbite and signs of a crossbite, from the outlines in a frontal view."""
+
+from collections.abc import Mapping
 
 import numpy as np
 from scipy import ndimage
@@ -37,3 +39,28 @@ def incisor_relation(mask: np.ndarray) -> tuple[float | None, float | None]:
     if touching.isdisjoint(numbers[fdi] for fdi in _CENTRALS):
         return shift, round(float(min(0, bottoms[:2].mean() - tops[2:].mean()) / height), 2) + 0.0
     return shift, round(float(max(0, 1 - (bottoms[2:].mean() - bottoms[:2].mean()) / height)), 2)
+
+
+def crossbite_signs(teeth: Mapping[int, np.ndarray]) -> tuple[float | None, float | None]:
+    """From the pixels (x + iy) of the tooth at each place. Both hold only for a closed bite.
+
+    Returns:
+        The height that shows of the lower central incisors, over the upper ones'. And how far the upper back teeth
+        stand outside the lower on each side, in upper incisor widths.
+    """
+    if not set(_CENTRALS) <= teeth.keys():
+        return None, None
+    centres = {fdi: complex(each.mean()) for fdi, each in teeth.items()}
+    left = np.exp(1j * np.angle(centres[21] + centres[31] - centres[11] - centres[41]))
+    widths = np.array([np.ptp((teeth[fdi] / left).real) + 1 for fdi in _CENTRALS])
+    heights = [len(teeth[fdi]) for fdi in _CENTRALS] / widths
+    sides = [
+        [
+            way * ((centres[upper + order] - centres[lower + order]) / left).real
+            for order in (4, 5, 6)
+            if {upper + order, lower + order} <= teeth.keys()
+        ]
+        for upper, lower, way in ((10, 40, -1), (20, 30, 1))
+    ]
+    outside = float(np.mean([np.mean(each) for each in sides]) / widths[:2].mean()) if all(sides) else None
+    return float(heights[2:].sum() / heights[:2].sum()), outside

@@ -10,7 +10,7 @@ from pydantic import FailFast
 
 from monai_dental.anatomy.images import ImageInfo, Ruler, Spacing
 from monai_dental.anatomy.patients import Patient, Sex
-from monai_dental.anatomy.teeth import Dentition, Jaw, PhotoView
+from monai_dental.anatomy.teeth import DENTITION, Dentition, Jaw, PhotoView
 from monai_dental.errors import InputError
 
 #: The facts that are the patient's, and the same in all their images.
@@ -19,6 +19,7 @@ OF_A_PATIENT = ("name", "id", "birth_date", "sex")
 OF_A_PHOTO = ("jaw", "mirrored", "view", "dentition")
 #: Where the first is given, the second does not count from a weaker source.
 _REPLACES = (("spacing", "ruler"), ("ruler", "spacing"), ("jaw", "view"), ("view", "jaw"))
+_FRONT_TEETH = {fdi for fdi, tooth in DENTITION.items() if tooth.order <= 3}
 _LONGEST_TEXT, _EARLIEST = 200, "1900-01-01"
 
 
@@ -42,6 +43,7 @@ class Facts:
         spacing: mm per pixel, in place of the file's.
         ruler: (x1, y1, x2, y2, mm), which takes precedence over a spacing from the same source.
         analysis: the one that the review page shows and reports, if not all.
+        tooth_width: a front tooth's FDI number and its width in mm, which gives an occlusal view a scale.
         sources: of each fact that is known.
     """
 
@@ -57,6 +59,7 @@ class Facts:
     mirrored: bool | None = None
     view: PhotoView | None = None
     dentition: Dentition | None = None
+    tooth_width: tuple[int, float] | None = None
     sources: Annotated[dict[str, Source], FailFast()] = field(default_factory=dict, compare=False, repr=False)
 
     @classmethod
@@ -80,6 +83,12 @@ class Facts:
     def patient(self) -> Patient | None:
         patient = Patient(self.name, self.id, self.birth_date, self.date)
         return None if patient == Patient() else patient
+
+    @property
+    def age(self) -> int | None:
+        """In whole years."""
+        age = Patient(birth_date=self.birth_date, date=self.date).age
+        return age[0] if age else None
 
     @property
     def names_a_patient(self) -> bool:
@@ -120,6 +129,8 @@ class Facts:
             raise InputError(f"the birth date {self.birth_date} lies in the future")
         if self.birth_date and self.date and self.date < self.birth_date:
             raise InputError(f"the visit on {self.date} is before the birth date, {self.birth_date}")
+        if self.tooth_width and not (self.tooth_width[0] in _FRONT_TEETH and 2 <= self.tooth_width[1] <= 15):
+            raise InputError("a tooth's width is that of an incisor or a canine, by its FDI number, and is 2 to 15 mm")
         if self.ruler and not (all(map(math.isfinite, self.ruler)) and self.ruler[4] > 0):
             raise InputError("the distance on the ruler is a number of mm above 0")
 

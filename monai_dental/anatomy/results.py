@@ -176,6 +176,7 @@ class CephResult:
         picture: the image itself, from which reports are drawn. It is not saved.
         corrected: whether a person moved, added or removed a point of the model's result.
         outside: the ids of the landmarks that the model left out, since they lie outside the film.
+        checked: whether a person saved it, changed or not.
         ruler: what was read on the film's own ruler. It gives the spacing if nothing else does.
     """
 
@@ -197,6 +198,7 @@ class CephResult:
     corrected: bool = field(default=False, compare=False)
     outside: tuple[str, ...] = ()
     ruler: Ruler | None = None
+    checked: bool = field(default=False, compare=False)
 
     @property
     def ruler_ratio(self) -> float | None:
@@ -238,12 +240,16 @@ class TeethResult:
         refusal: why the image would have been refused, if the result was forced.
         picture: the image itself, from which reports are drawn. It is not saved.
         corrected: whether a person changed the model's mask.
+        checked: whether a person saved it, changed or not.
         view: for one jaw, that jaw.
         dentition: of the teeth that show, or None if the model cannot tell.
         midline_shift: in a frontal view, how far the lower midline lies to the patient's left of the upper, as a share
             of an upper central incisor's width.
         overbite: in a frontal view, the estimated share of the lower incisors' height that the upper ones cover.
             Below 0, the gap between them.
+        tooth_width: a tooth's number and its width in mm, as a person stated it.
+        measurements: a side view's canine and molar relation, or an occlusal view's crowding.
+        summary: those and a frontal view's findings in a clinician's words.
         notation: in which reports write the numbers. It is not saved.
     """
 
@@ -267,6 +273,10 @@ class TeethResult:
     midline_shift: float | None = None
     overbite: float | None = None
     notation: Notation = field(default=Notation.FDI, compare=False)
+    tooth_width: tuple[int, float] | None = field(default=None, compare=False)
+    measurements: tuple[Measurement, ...] = field(default=(), compare=False)
+    summary: tuple[Conclusion, ...] = field(default=(), compare=False)
+    checked: bool = field(default=False, compare=False)
     given_image = property(lambda self: self.image)
 
     def __post_init__(self) -> None:

@@ -106,6 +106,11 @@ DENTITION = {
 TOOTH_NAMES = {fdi: tooth.name for fdi, tooth in DENTITION.items()}
 #: For a permanent tooth, the deciduous one that it replaces.
 PREDECESSORS = {tooth.successor: fdi for fdi, tooth in DENTITION.items() if tooth.successor}
+#: The usual age at which each permanent tooth appears, from the central incisor to the third molar.
+ERUPTION = {
+    Jaw.UPPER: (7.2, 8.3, 11.5, 10.3, 11.3, 6.3, 12.5, 19),
+    Jaw.LOWER: (6.3, 7.5, 10.2, 10.5, 11.5, 6.2, 12, 19),
+}
 #: Every value that an FDI mask can hold, for tables that are indexed by it.
 MASK_VALUES = range(max(DENTITION) + 1)
 

@@ -1,6 +1,7 @@
 """Running a bundle on one image at a time, through the bundle's own preprocessing, inferer and postprocessing."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from os import PathLike
 from typing import Any, ClassVar
@@ -25,6 +26,11 @@ from monai_dental.tasks import get_task
 File = str | PathLike[str]
 
 _AT_ONCE = 8
+
+
+def _facts(picture: Image, given: Facts) -> Facts:
+    given.check()
+    return replace(Facts.of(picture.patient, picture.sex), **given.known())
 
 
 class _Model:
@@ -79,7 +85,7 @@ class _Model:
         told = facts.known("spacing", "ruler", "jaw", "mirrored", "dentition")
         if facts.ruler:
             told["spacing"], told["ruler"] = facts.calibrated(picture.info).spacing_mm, None
-        return self._run(picture, force=force, stated_view=facts.view, **told)
+        return self._run(picture, force=force, stated_view=facts.view, age=facts.age, **told)
 
     def _run(self, picture: Image, **options: Any) -> Any:
         told = {"stated_view": options["stated_view"]} if options.get("stated_view") else {}
@@ -113,6 +119,8 @@ class CephModel(_Model):
         ruler: Sequence[float] | None = None,
         sex: str | None = None,
         norms: File | None = None,
+        birth_date: str | None = None,
+        date: str | None = None,
         force: bool = False,
     ) -> CephResult:
         """Raises ``InputError`` for a file that cannot be read, and ``RefusedError`` for one that is no cephalogram.
@@ -122,12 +130,12 @@ class CephModel(_Model):
             spacing: mm per pixel, as one value or (x, y), in place of the file's.
             ruler: (x1, y1, x2, y2, mm): two points in pixels, and their distance.
             sex: ``female`` or ``male``.
-            norms: a CSV of norms that take precedence over the built-in ones.
+            norms: a table of norms that take precedence over the built-in ones, and of further measurements.
+            birth_date, date: the patient's and the image's, as ``2026-12-31``, in place of the file's.
             force: give a result even for an image that would be refused.
         """
-        picture = to_image(image)
-        marks = self._run(picture, spacing=spacing, ruler=ruler, force=force)
-        return analysed(marks, Facts.of(picture.patient, parse_sex(sex) or picture.sex), norms)
+        facts = _facts(picture := to_image(image), Facts(sex=parse_sex(sex), birth_date=birth_date, date=date))
+        return analysed(self._run(picture, spacing=spacing, ruler=ruler, force=force), facts, norms)
 
 
 class TeethModel(_Model):
@@ -156,6 +164,8 @@ class TeethModel(_Model):
         force: bool = False,
         view: str | None = None,
         dentition: str | None = None,
+        birth_date: str | None = None,
+        date: str | None = None,
     ) -> TeethResult:
         """Raises ``InputError`` for a file that cannot be read, and ``RefusedError`` for one that shows no teeth.
 
@@ -168,6 +178,7 @@ class TeethModel(_Model):
             view: ``upper``, ``lower``, ``frontal``, ``right`` or ``left``, in place of what the model finds. It
                 outranks ``jaw``.
             dentition: ``permanent``, ``mixed`` or ``deciduous``, likewise.
+            birth_date, date: as for a film. The age helps to tell deciduous teeth.
         """
         given = (
             ("jaw", None if jaw == Jaws.BOTH else jaw, Jaw),
@@ -178,9 +189,9 @@ class TeethModel(_Model):
             if value is not None and value not in tuple(kind):
                 *first, last = kind
                 raise InputError(f"the {name} is {', '.join(first)} or {last}, got {value!r}")
-        picture = to_image(image)
-        marks = self._run(picture, jaw=jaw, mirrored=mirrored, force=force, stated_view=view, dentition=dentition)
-        return analysed(marks, Facts.of(picture.patient))
+        facts = _facts(picture := to_image(image), Facts(birth_date=birth_date, date=date))
+        told = {"jaw": jaw, "mirrored": mirrored, "stated_view": view, "dentition": dentition, "age": facts.age}
+        return analysed(self._run(picture, force=force, **told), facts)
 
 
 def load_model(task: str, *arguments: Any, **options: Any) -> Any:

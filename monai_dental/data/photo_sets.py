@@ -47,10 +47,12 @@ class Box:
 
     Attributes:
         kind: ``deciduous`` or ``permanent`` for one tooth; ``canine`` or ``molar`` for an upper tooth and its opponent.
+        relation: of such a pair, in premolar widths toward Class II.
     """
 
     kind: str
     corners: tuple[int, ...]
+    relation: float | None = None
 
     def fullest(self, labels: np.ndarray) -> int:
         """The label above 0 that covers most of the box, or 0 if there is none."""
@@ -89,7 +91,9 @@ def boxed_photos(root: Path) -> list[BoxedPhoto]:
     index, boxes = {row["photo"]: row for row in _rows(root / "index.csv")}, defaultdict(list)
     for row in _rows(root / "boxes.csv"):
         corners = tuple(round(float(row[name])) for name in ("x0", "y0", "x1", "y1"))
-        boxes[row["photo"]].append(Box(row.get("tooth") or row["pair"], corners))
+        boxes[row["photo"]].append(
+            Box(row.get("tooth") or row["pair"], corners, float(row["relation"]) if "relation" in row else None)
+        )
     photos = []
     for path in sorted((root / "images").iterdir()):
         row = index.get(path.stem, {"patient": path.stem, "view": "side" if path.stem in boxes else ""})

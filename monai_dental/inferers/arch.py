@@ -11,7 +11,7 @@ from torch.nn import functional as F
 
 from monai_dental.anatomy.teeth import PER_SIDE, POSITIONS, Jaws, PhotoView
 from monai_dental.inferers.arch_prediction import ArchPrediction
-from monai_dental.inferers.numbering import ToothScores, number_teeth, sums_over
+from monai_dental.inferers.numbering import RETAINED, ToothScores, number_teeth, sums_over
 from monai_dental.inferers.views import CroppingInferer, only_image, run_on_view
 from monai_dental.networks.blocks.dentition import BITE, NO_TEETH
 from monai_dental.networks.blocks.teeth_logits import unpack
@@ -126,10 +126,11 @@ class ArchInferer(CroppingInferer):
             ``confidence``, or NaN; ``jaws`` (1, 2), the probabilities that an arch is upper or lower;
             ``arch_confidence``, that there is an occlusal arch; the clockwise ``quarter_turns`` that make the image
             upright; and the ``entropy`` of the tooth pixels' classes. A network with ``five_views`` adds
-            ``bite_confidence``, and each position's probability of being ``deciduous``.
+            ``bite_confidence``, each position's probability of being ``deciduous``, and the confidence of a deciduous
+            tooth that is ``retained`` beside it. Such a tooth's position is 32 higher.
         """
         scores = self.scores(inputs, network, stated_view)
-        positions, confidence = number_teeth(scores.teeth)
+        positions, confidence = number_teeth(scores.teeth, None if scores.rows is None else scores.rows[1])
         every, jaws, further = range(1, len(scores.teeth.teeth) + 1), scores.jaws, {}
         if scores.rows is not None:
             areas, sums = np.bincount(positions.ravel()).clip(min=1), sums_over(positions, scores.rows)
@@ -137,9 +138,8 @@ class ArchInferer(CroppingInferer):
             # The teeth themselves count as much as the whole picture, so a quarrel between the two shows as doubt.
             jaws = (jaws + 1e-6) * (1 - lower, lower)
             deciduous = [sums[1, each] / areas[each] if each in confidence else np.nan for each in every]
-            # A number is right only if its dentition is too.
-            confidence = {at: each * max(deciduous[at - 1], 1 - deciduous[at - 1]) for at, each in confidence.items()}
-            further = {"bite_confidence": scores.bite, "deciduous": deciduous}
+            retained = [confidence.get(each + RETAINED, np.nan) for each in every]
+            further = {"bite_confidence": scores.bite, "deciduous": deciduous, "retained": retained}
         return ArchPrediction.of(
             positions=positions[None],
             matrix=scores.view.matrix,

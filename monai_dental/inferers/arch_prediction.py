@@ -3,14 +3,18 @@
 from collections.abc import Mapping
 
 import numpy as np
+from scipy.special import expit, logit
 
-from monai_dental.anatomy.teeth import POSITIONS, PREDECESSORS, Dentition, Jaw, fdi_of
+from monai_dental.anatomy.teeth import DENTITION, ERUPTION, POSITIONS, PREDECESSORS, Dentition, Jaw, fdi_of
+from monai_dental.inferers.numbering import RETAINED
 from monai_dental.inferers.views import Prediction
 from monai_dental.transforms.labels import smooth_labels
 from monai_dental.transforms.view import View, size_of
 
 #: Between these, the two teeth that look most deciduous leave it open whether this is a child.
 _ADULT, _CHILD = 0.5, 0.8
+#: The most that the patient's age moves a tooth's log-odds of being deciduous, and what an adult's look does.
+_BY_AGE, _IN_AN_ADULT = 2.5, -1.5
 
 
 class ArchPrediction(Prediction):
@@ -34,7 +38,8 @@ class ArchPrediction(Prediction):
     @property
     def confidence(self) -> dict[int, float]:
         """For each position found."""
-        return self._found("confidence")
+        retained = self._found("retained") if "retained" in self else {}
+        return self._found("confidence") | {at + RETAINED: each for at, each in retained.items()}
 
     @property
     def is_child(self) -> bool | None:
@@ -44,14 +49,35 @@ class ArchPrediction(Prediction):
         evidence = sum(sorted(self._deciduous().values())[-2:]) / 2
         return None if _ADULT < evidence < _CHILD else evidence >= _CHILD
 
-    def numbers(self, jaw: Jaw | None = None, dentition: Dentition | None = None) -> dict[int, int]:
-        """The FDI number of each position found. Where the dentition is neither given nor clear, it is permanent."""
+    def numbers(
+        self, jaw: Jaw | None = None, dentition: Dentition | None = None, age: int | None = None
+    ) -> dict[int, int]:
+        """The FDI number of each position found. ``age`` is in whole years."""
         numbers = self._places(jaw)
-        if dentition == Dentition.DECIDUOUS:
-            return {position: PREDECESSORS.get(fdi, fdi) for position, fdi in numbers.items()}
-        if dentition == Dentition.MIXED or (self.is_child and not dentition):
-            numbers |= {each: PREDECESSORS[numbers[each]] for each, odds in self._deciduous().items() if odds > 0.5}
-        return numbers
+        return numbers | {
+            at: PREDECESSORS[numbers[at]] for at, odds in self._odds(dentition, age).items() if odds > 0.5
+        }
+
+    def sureness(self, dentition: Dentition | None = None, age: int | None = None) -> dict[int, float]:
+        """The ``confidence`` in each of those numbers, which is right only if its dentition is too."""
+        odds = self._odds(dentition, age)
+        return {at: each * (0.5 + abs(odds.get(at, 0) - 0.5)) for at, each in self.confidence.items()}
+
+    def _odds(self, dentition: Dentition | None, age: int | None) -> dict[int, float]:
+        """That each tooth is deciduous, where it can be, from its looks and from what else is known."""
+        places, looks = self._places(), self._deciduous()
+        if dentition in (Dentition.PERMANENT, Dentition.DECIDUOUS):
+            odds = {at: float(dentition == Dentition.DECIDUOUS) for at in places if places[at] in PREDECESSORS}
+        elif age is not None:
+            due = {at: ERUPTION[DENTITION[places[at]].jaw][DENTITION[places[at]].order - 1] for at in looks}
+            odds = {
+                at: expit(logit(each) + np.clip(due[at] - age - 0.5, -_BY_AGE, _BY_AGE)) for at, each in looks.items()
+            }
+        else:
+            shift = _IN_AN_ADULT if not dentition and self.is_child is False else 0
+            odds = {at: expit(logit(each) + shift) for at, each in looks.items()}
+        pairs = [at for at in places if at > RETAINED]
+        return odds | dict.fromkeys(pairs, 1.0) | {at - RETAINED: 0.0 for at in pairs}
 
     def fdi_mask(self, before: View | None = None, jaw: Jaw | None = None) -> np.ndarray:
         """The FDI mask of the inferer's input or, given the view that led to that, of the original image."""
@@ -60,7 +86,7 @@ class ArchPrediction(Prediction):
     def painted(self, numbers: Mapping[int, int], before: View | None = None) -> np.ndarray:
         """``fdi_mask``, with these numbers for the positions."""
         view = self.view if before is None else before.then(self.view)
-        table = np.array([numbers.get(position, 0) for position in range(2 * len(POSITIONS) + 1)], np.uint8)
+        table = np.array([numbers.get(position, 0) for position in range(2 * RETAINED + 1)], np.uint8)
         return smooth_labels(table[self.positions], view.inverse())
 
     def _found(self, key: str) -> dict[int, float]:
@@ -69,8 +95,8 @@ class ArchPrediction(Prediction):
     def _places(self, jaw: Jaw | None = None) -> dict[int, int]:
         jaws = list(Jaw) if self.is_bite else [jaw or self.jaw]
         places = [fdi_of(position, each, self.is_bite) for each in jaws for position in POSITIONS]
-        return {position: places[position - 1] for position in self.confidence}
+        return {position: places[(position - 1) % RETAINED] for position in self.confidence}
 
     def _deciduous(self) -> dict[int, float]:
         odds, places = self._found("deciduous") if self.five_views else {}, self._places()
-        return {position: each for position, each in odds.items() if places[position] in PREDECESSORS}
+        return {position: min(each, 1) for position, each in odds.items() if places[position] in PREDECESSORS}

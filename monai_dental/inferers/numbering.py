@@ -12,13 +12,15 @@ import numpy as np
 from scipy import ndimage, special
 
 from monai_dental.anatomy.arch import fit_arch
-from monai_dental.anatomy.teeth import ARCH_ORDER, DENTITION, POSITIONS, Jaw, Kind, fdi_of
+from monai_dental.anatomy.teeth import ARCH_ORDER, DENTITION, PER_SIDE, POSITIONS, PREDECESSORS, Jaw, Kind, fdi_of
 
 _KINDS = [DENTITION[fdi_of(position, Jaw.UPPER)].kind for position in ARCH_ORDER]
 #: Below this share of a typical tooth's area, a region may be only a piece of a tooth.
 SLIVER = 0.35
 #: It is taken for one if it shares this much of its probability with a neighbour.
 _ALIKE = 0.6
+#: Added to the position of a deciduous tooth that stands beside its successor.
+RETAINED = 2 * len(POSITIONS)
 
 
 @dataclass(frozen=True)
@@ -201,25 +203,42 @@ def paint_numbers(teeth: Candidates, numbers: Mapping[int, int]) -> np.ndarray:
     return table[teeth.labels]
 
 
-def number_teeth(scores: ToothScores) -> tuple[np.ndarray, dict[int, float]]:
+def _retained(teeth: Candidates, deciduous: np.ndarray) -> dict[int, int]:
+    """By position, each whole deciduous tooth whose place the network also gives to a permanent one close by."""
+    slots, clear = teeth.beliefs.argmax(axis=1), (teeth.beliefs.max(axis=1) > 0.7) & (teeth.sizes > SLIVER)
+    near = np.linalg.norm(teeth.centres[:, None] - teeth.centres, axis=-1) < 1.5 * (teeth.radii[:, None] + teeth.radii)
+    beside = (near & (slots[:, None] == slots) & clear & (deciduous < 0.3)).any(axis=1)
+    found = np.flatnonzero(beside & clear & (deciduous > 0.7) & (slots % PER_SIDE < len(PREDECESSORS) // 4))
+    return {int(slots[index]) + 1: int(index) for index in found}
+
+
+def number_teeth(scores: ToothScores, deciduous: np.ndarray | None = None) -> tuple[np.ndarray, dict[int, float]]:
     """A map of positions, each at most once and in arch order, and each position's confidence.
 
     A bite's tooth that is out of that order keeps its number, if that is likely and free. Confidence is the mean
     probability, over the tooth, that a pixel is tooth and has that number.
+
+    Args:
+        deciduous: (H, W), the probability that a tooth is. With it, there may be ``RETAINED`` positions.
     """
     if (teeth := find_teeth(scores)) is None:
         return np.zeros(scores.foreground.shape, np.uint8), {}
     gains, chosen = np.log(teeth.beliefs + 1e-3) + teeth.worth[:, None], {}
-    pieces = _pieces_of_others(teeth)
+    areas = np.bincount(teeth.labels.ravel())[1:]
+    retained = {} if deciduous is None else _retained(teeth, sums_over(teeth.labels, deciduous[None])[0, 1:] / areas)
+    aside = [*_pieces_of_others(teeth), *retained.values()]
     for jaw, whole_row in enumerate(teeth.rows):
-        if len(row := whole_row[~np.isin(whole_row, pieces)]):
+        if len(row := whole_row[~np.isin(whole_row, aside)]):
             positions = np.array(ARCH_ORDER) + jaw * len(POSITIONS)
             steps = step_gains(teeth.centres[row], teeth.radii[row])
             for place, slot in assign_in_order(gains[row][:, positions - 1], steps).items():
                 chosen[int(positions[slot])] = row[place]
     if len(teeth.rows) > 1:  # From a side, the far teeth run back across the picture, against their row's order.
         for index, slot in np.argwhere(teeth.beliefs > 0.5).tolist():
-            if index not in (*chosen.values(), *pieces):
+            if index not in (*chosen.values(), *aside):
                 chosen.setdefault(slot + 1, index)
-    confidence = {at: float(teeth.beliefs[index, at - 1] * teeth.sureness[index]) for at, index in chosen.items()}
+    chosen |= {at + RETAINED * (at in chosen): index for at, index in retained.items()}
+    confidence = {
+        at: float(teeth.beliefs[index, (at - 1) % RETAINED] * teeth.sureness[index]) for at, index in chosen.items()
+    }
     return paint_numbers(teeth, {index: position for position, index in chosen.items()}), confidence

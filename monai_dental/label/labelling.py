@@ -127,9 +127,9 @@ class Labelling:
         }
         record["stated"] = _remembered(stated, facts)
         with TemporaryDirectory() as folder:
-            files = _written(analysed(marks, facts, self.studies.options.norms), Path(folder)) | (
-                {f"{file.name}.sent": file} if file else {}
-            )
+            files = _written(
+                analysed(replace(marks, checked=tag == FINAL), facts, self.studies.options.norms), Path(folder)
+            ) | ({f"{file.name}.sent": file} if file else {})
             return self.records.labels.add(self.studies.root, image, self.task, record, files, revision)
 
     def withdraw(self, image_id: str, tag: str) -> None:

@@ -38,6 +38,8 @@ def analyze(
     ruler: Sequence[float] | None = None,
     sex: str | None = None,
     norms: File | None = None,
+    birth_date: str | None = None,
+    date: str | None = None,
 ) -> CephResult:
     """Analyse landmarks, with no model.
 
@@ -49,7 +51,8 @@ def analyze(
         spacing: mm per pixel, as one value or (x, y).
         ruler: (x1, y1, x2, y2, mm): two points in pixels, and their distance.
         sex: ``female`` or ``male``.
-        norms: a CSV of norms that take precedence over the built-in ones.
+        norms: a table of norms that take precedence over the built-in ones, and of further measurements.
+        birth_date, date: the patient's and the film's, as ``2026-12-31``, in place of the files'.
 
     Example:
         >>> analyze({"S": (10, 10), "N": (80, 10), "A": (80, 70)}).measurements[0].value
@@ -67,7 +70,8 @@ def analyze(
         marks = _marks(Annotation(annotation.on_image(seen.info)) if seen else annotation, None, seen, spacing)
     else:
         marks = read_marks([Path(landmarks)], seen, spacing)
-    facts = merge(*_own_facts(marks), Facts(sex=parse_sex(sex)).by(Source.OPTION))
+    (given := Facts(sex=parse_sex(sex), birth_date=birth_date, date=date)).check()
+    facts = merge(*_own_facts(marks), given.by(Source.OPTION))
     return analysed(replace(marks, image=marks.image.calibrated(spacing, ruler)), facts, norms)
 
 

@@ -20,7 +20,7 @@ _SURE_OF_THE_JAW = 0.9
 
 
 class TeethResultd(Resultd):
-    """Numbered teeth. The sample may give ``jaw``, ``stated_view``, ``dentition`` and ``mirrored``: see ``TeethModel``.
+    """Numbered teeth. The sample may give ``jaw``, ``stated_view``, ``dentition``, ``age`` and ``mirrored``.
 
     Args:
         refuse_below: the probability of an arch or a bite below which an image is refused.
@@ -61,28 +61,26 @@ class TeethResultd(Resultd):
     def _result(self, prediction: ArchPrediction, source: ImageInfo, view: View, data: Data) -> TeethResult:
         stated = PhotoView(data["stated_view"]) if data.get("stated_view") else None
         dentition = Dentition(data["dentition"]) if data.get("dentition") else None
+        age = data.get("age")
         flipped = mirrored = bool(data.get("mirrored"))
         if prediction.is_bite:
-            numbers = prediction.numbers(dentition=dentition)
+            numbers = prediction.numbers(None, dentition, age)
             shown, swapped, warnings = _bite(prediction, stated, mirrored, data.get("jaw"))
             if swapped:
                 numbers, mirrored = {position: other_side(fdi) for position, fdi in numbers.items()}, not mirrored
         else:
             shown, warnings = _arch(prediction, stated, data.get("jaw"))
-            numbers = prediction.numbers(Jaw(shown), dentition)
+            numbers = prediction.numbers(Jaw(shown), dentition, age)
         mask = prediction.painted(numbers, view)
-        teeth = list_teeth(mask, {numbers[position]: value for position, value in prediction.confidence.items()})
+        teeth = list_teeth(mask, {numbers[at]: each for at, each in prediction.sureness(dentition, age).items()})
         found = dentition_of([each.fdi for each in teeth])
         if dentition and found and found is not dentition:
             text = f"The dentition is stated as {dentition}, but the numbers of the teeth seen are {found}."
             warnings.append(Notice("other-dentition", text, stated=dentition, found=found))
-        if not dentition and prediction.is_child is None:
+        if not dentition and (age is None or not prediction.five_views) and prediction.is_child is None:
             found = None
             if prediction.five_views:
-                text = (
-                    "The model cannot tell whether some teeth are deciduous, so all have permanent numbers; "
-                    "state the dentition."
-                )
+                text = "The model cannot tell whether some teeth are deciduous; state the dentition or the birth date."
                 warnings.append(Notice("unknown-dentition", text))
         turns = prediction.quarter_turns * (-1 if flipped else 1) % 4
         result = TeethResult(source, self.model, shown.jaw, mirrored, turns, teeth, tuple(warnings), mask)

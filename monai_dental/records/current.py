@@ -47,7 +47,8 @@ class Current:
             return propose()
         marks = self.correction.marks
         warnings = (*forced_warning(marks.refusal), *self.header.warnings)
-        return replace(marks, image=_calibrated_like(self.header.info, marks.given_image), warnings=warnings)
+        image, checked = _calibrated_like(self.header.info, marks.given_image), bool(self.correction.label)
+        return replace(marks, image=image, warnings=warnings, checked=checked or marks.checked)
 
     def result(self, propose: Propose, norms: Path | None = None) -> Result:
         return self.finished(self.marks(propose), norms)

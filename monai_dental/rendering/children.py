@@ -4,12 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from monai_dental.anatomy.teeth import PREDECESSORS, Jaw
+from monai_dental.anatomy.teeth import ERUPTION, PREDECESSORS, Jaw
 from monai_dental.rendering.cast import Cast, unit
 from monai_dental.rendering.paint import Rng
 
-#: The usual age at which each permanent tooth appears, from the central incisor to the first molar.
-_ERUPTION = {Jaw.UPPER: (7.2, 8.3, 11.5, 10.3, 11.3, 6.3), Jaw.LOWER: (6.3, 7.5, 10.2, 10.5, 11.5, 6.2)}
 #: For each deciduous tooth: the order of the tooth that it is copied from, and its size against that, along the arch,
 #: across it, and in height. The arch stays an adult's, so all are an eighth larger than in life.
 _COPIES = {
@@ -93,7 +91,7 @@ def childs(cast: Cast, age: float, rng: Rng) -> Cast | None:
     quadrants = (1, 2) if cast.jaw is Jaw.UPPER else (3, 4)
     if not {10 * quadrant + order for quadrant in quadrants for order in range(1, 7)} <= set(cast.teeth):
         return None
-    years = age - np.array(_ERUPTION[cast.jaw]) + rng.normal(0, 0.35, 6)
+    years = age - np.array(ERUPTION[cast.jaw][:6]) + rng.normal(0, 0.35, 6)
     teeth = [
         tooth
         for quadrant in quadrants

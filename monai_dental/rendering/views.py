@@ -117,12 +117,17 @@ def _picture(colours: np.ndarray, mask: np.ndarray, as_mouth: bool, braces: floa
 
 
 def render_bite(
-    casts: Sequence[Cast], view: PhotoView, options: RenderOptions, rng: Rng, backdrops: Sequence[PhotoBackdrop] = ()
+    casts: Sequence[Cast],
+    view: PhotoView,
+    options: RenderOptions,
+    rng: Rng,
+    backdrops: Sequence[PhotoBackdrop] = (),
+    occlusion: Occlusion | None = None,
 ) -> tuple[PIL.Image.Image, np.ndarray]:
     """Draw an upper and a lower cast from the front or a side. Returns the RGB picture and its FDI mask."""
     as_mouth = _as_mouth(options, rng)
     upper, lower = _varied(casts, options, rng)
-    both = bite(upper, lower, Occlusion.random(rng))
+    both = bite(upper, lower, occlusion or Occlusion.random(rng))
     lean = Rotation.from_rotvec(rng.uniform(-0.5, 0.5, 3) * (options.tilt, 0.6 * options.tilt, 0), degrees=True)
     side = {PhotoView.FRONTAL: 0, PhotoView.RIGHT: -1, PhotoView.LEFT: 1}[view]
     camera = Camera(

@@ -12,7 +12,7 @@ from monai_dental.anatomy.patients import Patient
 from monai_dental.anatomy.results import CephResult, Result
 from monai_dental.anatomy.teeth import Jaw
 from monai_dental.io.result_json import FORMAT_VERSION, result_content
-from monai_dental.reports.chart import draw_row, incisor_lines
+from monai_dental.reports.chart import draw_row
 from monai_dental.reports.comparison import comparison_content, comparison_pages
 from monai_dental.reports.page import ALERT, BOTTOM, MARGIN, MUTED, TOP, UNITS, WIDTH, Page, figures
 from monai_dental.reports.superimposition import change_lettering
@@ -131,7 +131,7 @@ def _draw_chart(page: Page, top: float, visit: Visit, changes: list[Progress]) -
             page.text((_CHART + right) / 2, top + 7 + 9 * row, f"No {jaw} photo", 7.5, color=MUTED, ha="center")
     if visit.chart:
         page.text((_CHART + right) / 2, top, f"{notation.label} numbers", 7, color=MUTED, ha="center")
-    lines = max(map(incisor_lines, visit.photos), key=len, default=[]) + [
+    lines = [f"{line.topic}: {line.verdict}" for each in visit.photos for line in each.summary] + [
         line
         for each in changes
         for words, teeth in (("Newly seen", each.newly_seen), ("No longer seen", each.no_longer_seen))

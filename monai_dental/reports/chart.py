@@ -1,4 +1,4 @@
-"""A row of a dental chart, and the words for a frontal view's measurements."""
+"""A row of a dental chart."""
 
 from collections.abc import Sequence
 
@@ -6,7 +6,6 @@ from matplotlib.patches import FancyBboxPatch
 
 from monai_dental.analysis.chart import Place, State
 from monai_dental.anatomy.notation import Notation
-from monai_dental.anatomy.results import TeethResult
 from monai_dental.anatomy.teeth import tooth_colour
 from monai_dental.reports.page import ALERT, INK, MUTED, RULE, Page
 
@@ -24,15 +23,5 @@ def draw_row(page: Page, left: float, right: float, y: float, row: Sequence[Plac
         if place.state is State.MISSING:
             page.canvas.plot([x - 0.35 * step, x + 0.35 * step], [y + 3, y - 3], color=MUTED, linewidth=0.7)
         page.text(x, y, notation.of(place.fdi), size, ha="center", color=INK if seen else MUTED)
-
-
-def incisor_lines(result: TeethResult) -> list[str]:
-    lines = []
-    if (shift := result.midline_shift) is not None:
-        side = "left" if shift > 0 else "right"
-        where = f"{100 * abs(shift):.0f} % of an upper incisor's width to the patient's {side}"
-        lines.append(f"Lower midline: {where if shift else 'on the upper'}")
-    if (overbite := result.overbite) is not None:
-        kind = "Open bite, or not in occlusion" if overbite < 0 else "Overbite"
-        lines.append(f"{kind}: about {5 * round(20 * abs(overbite))} % of a lower incisor's height")
-    return lines
+        if place.retained:
+            page.text(x, y + 2.5, f"+{notation.of(place.retained)}", 4, ha="center")

@@ -13,7 +13,7 @@ from monai_dental.analysis.dentition import DOUBTFUL_BELOW, dental_chart, doubts
 from monai_dental.anatomy.notices import as_notice
 from monai_dental.anatomy.results import Status, TeethResult
 from monai_dental.anatomy.teeth import MASK_VALUES, TOOTH_NAMES, Jaw, Jaws, tooth_colour
-from monai_dental.reports.chart import draw_row, incisor_lines
+from monai_dental.reports.chart import draw_row
 from monai_dental.reports.page import ALERT, BOTTOM, INK, MARGIN, MUTED, TOP, WIDTH, Page
 
 _LEFT = 190.0
@@ -28,10 +28,10 @@ def teeth_page(result: TeethResult, name: str, pixels: np.ndarray | None) -> Pag
     page = Page(f"Tooth numbering ({result.notation.label})", name, facts, result.patient, [result.model])
     limits = (
         "R and L are the patient's. A mirror swaps them and cannot be seen in an image.",
-        *["All teeth have permanent numbers, but some may be deciduous."] * (result.dentition is None),
+        *["It is not known for sure which teeth are deciduous."] * (result.dentition is None),
         "A tooth that was not seen may be missing, unerupted, hidden or out of the picture. A struck one leaves a gap.",
     )
-    warnings = [each for each in result.warnings if as_notice(each).code != "doubtful-teeth"]
+    warnings = [each for each in result.warnings if as_notice(each).code not in ("doubtful-teeth", "not-measured")]
     notes = [
         *((warning, ALERT) for warning in (*warnings, *doubts_about(result.teeth, result.notation))),
         *((limit, MUTED) for limit in limits),
@@ -95,9 +95,10 @@ def _draw_chart(page: Page, result: TeethResult) -> None:
     for row in rows:
         draw_row(page, _LEFT, right, y, row, notation)
         y += 9
-    for line in incisor_lines(result):
-        page.text(_LEFT, y + 1, line, 7.5)
-        y += 4.5
+    for each in result.summary:
+        page.text(_LEFT, y + 1, f"{each.topic}: {each.verdict}", 7.5, weight="bold")
+        page.text(_LEFT, y + 4.2, each.evidence, 6, color=MUTED)
+        y += 7.5
     for x, heading, align in ((_LEFT, "Tooth", "left"), (right, "Confidence", "right")):
         page.text(x, y + 4, heading, 7, color=MUTED, ha=align)
     # An arch lists all its places, and a bite only the teeth that show.

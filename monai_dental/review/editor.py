@@ -32,7 +32,8 @@ from monai_dental.review.listing import Listing
 #: Matplotlib's settings are the whole process's.
 DRAWING = Lock()
 #: The facts that a person changes along with the marks, and those of them that do not show in a label's own numbers.
-_EDITED, _STATED = ("spacing", "ruler", "analysis", *OF_A_PHOTO), ("spacing", "ruler", "analysis", "mirrored")
+_EDITED = ("spacing", "ruler", "analysis", "tooth_width", *OF_A_PHOTO)
+_STATED = ("spacing", "ruler", "analysis", "tooth_width", "mirrored")
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,7 @@ class Edit:
     uncertainty: float | None = None
     refusal: str | None = None
     corrected: bool = False
+    checked: bool = False
     landmarks: Annotated[tuple[Landmark, ...], FailFast()] = ()
     corrections: Reorientation = field(default_factory=Reorientation)
     ruler: Ruler | None = None
@@ -83,7 +85,9 @@ class Editor(ABC):
     def _edit(self, image_id: str, current: Current, marks: Result) -> Edit:
         key, facts = current.header.identity.keys[0], current.facts.only(*_EDITED)
         return self._editable(
-            image_id, marks, Edit(key, facts, marks.model, marks.uncertainty, marks.refusal, marks.corrected)
+            image_id,
+            marks,
+            Edit(key, facts, marks.model, marks.uncertainty, marks.refusal, marks.corrected, marks.checked),
         )
 
     def _standing(self, image_id: str, current: Current) -> Edit:
@@ -158,7 +162,7 @@ class Editor(ABC):
         edit.facts.check()
         about = self._listing.about(self.app, image_id)
         facts = replace(about.facts, **{name: getattr(edit.facts, name) for name in _EDITED})
-        marks = replace(self._marks(image_id, edit), corrected=edit.corrected)
+        marks = replace(self._marks(image_id, edit), corrected=edit.corrected, checked=edit.checked)
         return Current(header, facts, Correction(marks), (TWO_PATIENTS,) * bool(about.rivals))
 
     def result(self, image_id: str, edit: Edit) -> Result:

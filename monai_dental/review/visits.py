@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Annotated, Any
 
 from pydantic import FailFast
@@ -140,5 +140,5 @@ def visit_content(editor: Editor, images: Sequence[Listed], image_id: str, edit:
         ],
         "chart": chart_content(visit_chart(list(photos.values()))),
         "in_a_visit": bool(visits.get(image_id)),
-        **{key: getattr(own, key) for key in ("midline_shift", "overbite")},
+        "summary": [asdict(each) for each in own.summary],
     }

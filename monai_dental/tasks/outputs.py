@@ -72,6 +72,7 @@ def _tooth_rows(result: TeethResult) -> list[Row]:
     row: Row = {"jaw": result.jaw.value, "mirrored": result.mirrored}
     further = {key: getattr(result, key) for key in ("view", "dentition", "midline_shift")}
     further["overbite_share"] = result.overbite  # A film's overbite is in mm.
+    further |= {_HEADING(each.id, each.unit): each.value for each in result.measurements}
     return [
         row
         | {"fdi": tooth.fdi, "name": tooth.name, "area_px": tooth.area_px, "confidence": tooth.confidence}

@@ -122,7 +122,7 @@ def infer(
         else:
             path = _session_file(app, session_id) if session_id else app.source.file(image)
         entry = None if file or session_id else app.source.entry(image)
-        told = app.source.own_facts(entry).facts.known(*OF_A_PHOTO) if entry else {}
+        told = app.source.own_facts(entry).facts.known(*OF_A_PHOTO, "birth_date", "date") if entry else {}
         told |= {key: value for key, value in json.loads(params).items() if value != "auto"}
         result = app.infer(told | {"model": model, "image": path, "version": entry and entry.version, "folder": folder})
         name, content = Path(result["file"]).name, Path(result["file"]).read_bytes()

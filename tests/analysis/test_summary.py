@@ -82,7 +82,7 @@ def test_outlines_pass_through_their_points_and_move_with_the_head(seed, turn, s
     found, moved = outlines(points), outlines({id_: factor * point + 7 for id_, point in points.items()})
     assert all(np.allclose(moved[name], factor * line + 7) for name, line in found.items())
     everything = np.concatenate(list(found.values()))
-    assert all(np.abs(everything - points[id_]).min() < 1e-6 for id_ in points.keys() - {"S", "Po", "D", "Bo"})
+    assert all(np.abs(everything - points[id_]).min() < 1e-6 for id_ in points.keys() - {"S", "Po", "D", "Bo", "Cm"})
 
 
 def test_fewer_points_give_fewer_outlines():

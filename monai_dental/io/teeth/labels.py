@@ -43,8 +43,9 @@ def check_tooth_label(mask: np.ndarray, image_name: str, image: ImageInfo) -> No
     teeth = (np.bincount(mask.ravel())[1:].nonzero()[0] + 1).tolist()
     places = {(tooth.jaw, tooth.side, tooth.order) for tooth in map(DENTITION.__getitem__, teeth)}
     pairs = len(places) - len({place[1:] for place in places})
-    if is_bite(teeth) and pairs < 2:  # One pair comes of a single mistyped number.
+    back = {side for _, side, order in places if order > 3}
+    if is_bite(teeth) and pairs < 2 and len(back) > 1:  # An arch with a mistyped number, and not a side view.
         raise InputError(
-            f"{image_name} has teeth of both jaws, but not two pairs that face each other, as a frontal or side view "
-            "has; in an occlusal view, label only the arch seen from its biting side"
+            f"{image_name} has teeth of both jaws, and back teeth of both sides, but not two pairs that face each "
+            "other; in an occlusal view, label only the arch seen from its biting side"
         )

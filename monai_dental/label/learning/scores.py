@@ -21,7 +21,7 @@ from monai_dental.records.cache import Cache
 
 _RETRY_SECONDS = 300
 #: The facts that change each model's result.
-_TOLD = {TaskName.CEPH: ("spacing", "ruler"), TaskName.TEETH: OF_A_PHOTO}
+_TOLD = {TaskName.CEPH: ("spacing", "ruler"), TaskName.TEETH: (*OF_A_PHOTO, "birth_date", "date")}
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,9 @@ class Scores:
     def _key(self, entry: Entry) -> str:
         """The file's content, and then all else that the result follows from."""
         image = entry.image and (entry.image.identity.uid or entry.image.identity.sha256)
-        told = {name: value for name, value in self._facts(entry).known().items() if value}
+        facts = self._facts(entry)
+        said = facts.without("birth_date", "date").known() | {"age": facts.age}
+        told = {name: value for name, value in said.items() if value}
         return f"{file_name(image or entry.name)}/{short_hash(self._served.current.key, told)}"
 
     def known(self, entry: Entry) -> Score | None:

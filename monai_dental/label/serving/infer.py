@@ -47,7 +47,8 @@ class Proposal(InferTask):
         return super().info() | {"labels": self._labels()}
 
     def __call__(self, request: Mapping[str, Any]) -> tuple[str, dict[str, Any]]:
-        chosen = {key: request[key] for key in self.config() if request.get(key) not in (None, "auto")}
+        keys = [*self.config(), "birth_date", "date"]
+        chosen = {key: request[key] for key in keys if request.get(key) not in (None, "auto")}
         if not isinstance(chosen.get("mirrored", False), bool):
             raise InputError("mirrored is true or false")
         version = self._served.current
