@@ -19,11 +19,10 @@ Analysed = TypeVar("Analysed", bound=Result)
 def analysed(marks: Analysed, facts: Facts, norms: str | PathLike[str] | None = None) -> Analysed:
     """At the scale, and for the patient, that the facts give."""
     result: Result = replace(marks, image=facts.calibrated(marks.image), patient=facts.patient)
-    result = replace(result, checked=result.checked or result.corrected)
     if isinstance(result, TeethResult):
         result = measured(replace(result, tooth_width=facts.tooth_width or result.tooth_width))
         left_out = [each for each in result.summary if each.verdict == NOT_MEASURED and result.jaw is Jaws.BOTH]
-        notices = [Notice("not-measured", f"{each.topic}: {each.verdict}; {each.evidence}.") for each in left_out]
+        notices = [Notice("not-measured", f"{each.topic}: {each.verdict}, since {each.evidence}.") for each in left_out]
         result = replace(result, warnings=(*result.warnings, *doubts_about(result.teeth), *notices))
     else:
         result = add_analysis(result, facts.sex, load_norms(norms))

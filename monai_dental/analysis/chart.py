@@ -74,7 +74,10 @@ def _is_a_persons(photo: TeethResult, place: Place) -> bool:
 
 
 def _agreed(said: Sequence[tuple[TeethResult, Place]]) -> Place:
-    """What a person said of the place decides. Else a seen tooth outranks a gap, and an occlusal view a bite."""
+    """What a person said of the place decides. Else a seen tooth outranks a gap.
+
+    Then a photo whose dentition is clear outranks one whose is not, and an occlusal view a bite.
+    """
     shown = [(photo, place) for photo, place in said if place.state is not State.NOT_SEEN]
     if not shown:
         return said[0][1]
@@ -84,6 +87,7 @@ def _agreed(said: Sequence[tuple[TeethResult, Place]]) -> Place:
             not _is_a_persons(*each),
             not each[0].checked,
             each[1].state is State.MISSING,
+            each[0].dentition is None,
             each[0].jaw is Jaws.BOTH,
         ),
     )

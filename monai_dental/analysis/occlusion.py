@@ -10,7 +10,7 @@ from monai_dental.analysis.crowding import front_teeth
 from monai_dental.analysis.incisors import crossbite_signs, incisor_relation
 from monai_dental.analysis.relations import PAIRS, relation, relation_words
 from monai_dental.anatomy.results import Conclusion, Measurement, TeethResult, Unit
-from monai_dental.anatomy.teeth import CHART_ROWS, Jaw, PhotoView, Side, place_of
+from monai_dental.anatomy.teeth import CHART_ROWS, TOOTH_NAMES, Jaw, PhotoView, Side, place_of
 
 NOT_MEASURED = "not measured"
 #: Half the width of each measurement's 95 % interval, in its own unit. docs/benchmarks.md has their source.
@@ -54,15 +54,15 @@ def _measurement(id_: str, name: str, value: float, mm: float | None = None) -> 
     return Measurement(f"{id_}-mm" if mm else id_, name, value, Unit.MM if mm else Unit.RATIO, (low, high))
 
 
-def _unseen(result: TeethResult, topic: str, places: list[int]) -> Conclusion:
-    return Conclusion(topic, NOT_MEASURED, f"not seen: {result.notation.listed(places)}")
+def _unseen(topic: str, places: list[int]) -> Conclusion:
+    return Conclusion(topic, NOT_MEASURED, f"the {TOOTH_NAMES[places[0]].lower()} is not seen")
 
 
 def _side(result: TeethResult, teeth: Teeth) -> Found:
     for name, pair in PAIRS.items():
         topic, side = f"{name.capitalize()} relation, {result.view}", Side(result.view)
         if unseen := [fdi for fdi in pair.needed(side) if fdi not in teeth]:
-            yield _unseen(result, topic, unseen)
+            yield _unseen(topic, unseen)
             continue
         yield (found := _measurement(f"{name}-relation", f"{topic} (premolar widths)", relation(teeth, side, pair)))
         yield Conclusion(topic, relation_words(found.value), f"{found.value:+.2f} premolar widths toward Class II")
@@ -71,7 +71,7 @@ def _side(result: TeethResult, teeth: Teeth) -> Found:
 def _occlusal(result: TeethResult, teeth: Teeth) -> Found:
     topic, front = f"Crowding, {result.jaw} front teeth", CHART_ROWS[Jaw(result.jaw)][5:11]
     if unseen := [fdi for fdi in front if fdi not in teeth]:
-        yield _unseen(result, topic, unseen)
+        yield _unseen(topic, unseen)
         return
     found, (fdi, stated) = front_teeth(teeth, front), result.tooth_width or (0, 0.0)
     given = any(each.fdi == fdi for each in result.teeth) and place_of(fdi) in front
@@ -84,7 +84,8 @@ def _occlusal(result: TeethResult, teeth: Teeth) -> Found:
         f"{each * mm:.0f} mm" if mm else f"{each:.1f} incisor widths"
         for each in (abs(found.crowding), found.irregularity)
     )
-    evidence = f"about {crowding} {'short of room' if found.crowding > 0 else 'to spare'}; Little's irregularity about {irregularity}"
+    room = "short of room" if found.crowding > 0 else "to spare"
+    evidence = f"about {crowding} {room}; Little's irregularity about {irregularity}"
     yield Conclusion(topic, next(words for bound, words in _CROWDING if found.crowding < bound), evidence)
 
 

@@ -200,6 +200,9 @@ class CephResult:
     ruler: Ruler | None = None
     checked: bool = field(default=False, compare=False)
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "checked", self.checked or self.corrected)
+
     @property
     def ruler_ratio(self) -> float | None:
         """The image's spacing over that which the film's ruler gives, if both are known."""
@@ -280,6 +283,7 @@ class TeethResult:
     given_image = property(lambda self: self.image)
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "checked", self.checked or self.corrected)
         if self.jaw != Jaws.BOTH:
             object.__setattr__(self, "view", PhotoView(self.jaw))
 

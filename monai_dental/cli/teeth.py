@@ -2,7 +2,6 @@
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
-from monai_dental.anatomy.facts import Facts
 from monai_dental.anatomy.task_names import TaskName
 from monai_dental.anatomy.teeth import Dentition, Jaw, PhotoView
 from monai_dental.cli import options
@@ -10,6 +9,8 @@ from monai_dental.io.formats import TEETH_DEFAULTS, TEETH_FORMATS
 
 
 def _tooth_width(text: str) -> tuple[int, float]:
+    from monai_dental.anatomy.facts import Facts
+
     number, _, mm = text.lower().removesuffix("mm").partition("=")
     try:
         Facts(tooth_width=(width := (int(number), float(mm.replace(",", "."))))).check()

@@ -34,14 +34,14 @@ def test_an_open_bite_is_told_from_an_open_mouth():
 
 
 def states(*photos):
-    return {each.fdi: astuple(each)[1:] for row in visit_chart(photos).values() for each in row}
+    return {each.fdi: astuple(each)[1:3] for row in visit_chart(photos).values() for each in row}
 
 
 def test_a_visits_photos_make_one_chart():
     upper, right = teeth_result(toy_mask(missing=[4])), teeth_result(toy_bite(teeth=range(-6, 1), missing=[14, 45]))
     found = states(upper, right)
     assert [found[fdi] for fdi in (17, 46, 14, 45, 18, 33)] == [
-        (state, False) for state in ("seen", "seen", "missing", "missing", "not seen", "not seen")
+        (state, False) for state in ("seen", "seen", "missing", "not seen", "not seen", "not seen")
     ]
     assert set(visit_chart([upper])) == {Jaw.UPPER}
     assert states(teeth_result(toy_bite(missing=[41, 31])))[41] == ("not seen", False)
@@ -74,7 +74,7 @@ def test_a_childs_bite_survives_every_file(tmp_path):
         "(Universal)",
         "Frontal view",
         "Mixed dentition",
-        "20 % of an upper incisor's width to the patient's left",
+        "to the patient's left off by 20 % of an upper incisor's width",
     ):
         assert words in text
     assert ("Overbite: about 50 %" in text, "55" in text) == (True, False)

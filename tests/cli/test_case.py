@@ -141,4 +141,4 @@ def test_photos_that_disagree_are_flagged_and_a_correction_decides(corrected):
 def test_a_tooth_that_a_later_view_cannot_show_is_not_taken_for_lost():
     later = teeth_result(toy_bite(teeth=range(-4, 4), deciduous=[3], missing=[22]), patient=Patient(date="2026-01-01"))
     (change,) = build_case([photo("2024-01-01"), ("", later)]).changes
-    assert (change.newly_seen, change.no_longer_seen) == ([53, 63], [13, 22, 23])
+    assert (change.newly_seen, change.no_longer_seen) == ([53, 63], [13, 23])

@@ -129,7 +129,9 @@ def test_evaluate_says_when_it_scores_training_images(command, shared, tmp_path)
     isbi = shared / "isbi2015"
     cases = [{"image": f"{isbi}/images/{n}.jpg", "label": f"{isbi}/400_senior/{n}.txt"} for n in ("001", "140")]
     (tmp_path / "datalist.json").write_text(before := json.dumps({"test": cases}))
-    output = command("evaluate", "ceph", tmp_path, "--fast", "-o", tmp_path / "datalist.json")[1]
+    output = command(
+        "evaluate", "ceph", tmp_path, "--fast", "--bundle", "ceph_landmarks", "-o", tmp_path / "datalist.json"
+    )[1]
     assert "trained on 1 of these 2 images" in output
     assert (tmp_path / "datalist.json").read_text() == before
     figures = json.loads((tmp_path / "datalist.new.json").read_text())

@@ -7,6 +7,7 @@ from monai.data import MetaTensor
 from scipy import ndimage
 
 from monai_dental import InputError
+from monai_dental.analysis.dentition import DOUBTFUL_BELOW
 from monai_dental.anatomy.teeth import DENTITION, MASK_VALUES, Jaw, other_side, position_of
 from monai_dental.inferers.arch_prediction import ArchPrediction
 from monai_dental.inferers.numbering import ToothScores, number_teeth
@@ -55,8 +56,15 @@ def test_deciduous_teeth_are_numbered_as_such_or_the_doubt_is_told(result_of):
     mask = toy_bite(deciduous=[3, 4, 5])
     sure, unsure, adult = (result_of(mask, odds) for odds in (0.95, 0.65, 0.3))
     assert (sure.dentition, sure.warnings, numbers(sure)) == ("mixed", (), set(np.unique(mask)[1:]))
-    assert (unsure.dentition, max(numbers(unsure)), "cannot tell" in unsure.warnings[0]) == (None, 46, True)
+    assert (unsure.dentition, max(numbers(unsure)), "cannot tell" in unsure.warnings[0]) == (None, 85, True)
+    assert max(each.confidence for each in unsure.teeth if each.fdi > 50) < DOUBTFUL_BELOW
     assert (adult.dentition, adult.warnings, max(numbers(adult))) == ("permanent", (), 46)
+
+
+def test_the_age_settles_a_doubt_but_not_what_is_plain(result_of):
+    mask = toy_bite(deciduous=[4, 5])
+    found = [result_of(mask, odds, age=age) for odds, age in ((0.4, 7), (0.65, 25), (0.99, 25))]
+    assert [(each.dentition, each.warnings) for each in found] == [("mixed", ()), ("permanent", ()), ("mixed", ())]
 
 
 def test_a_stated_dentition_decides(result_of):

@@ -48,7 +48,9 @@ def test_the_copy_is_kept_until_the_weights_change(teeth):
 
 def test_8_bits_barely_move_the_landmarks(ceph, shared):
     film = shared / "isbi2015" / "images" / "140.jpg"
-    moved = np.linalg.norm(positions(ceph.predict(film)) - positions(CephModel(int8=False).predict(film)), axis=1)
+    moved = np.linalg.norm(
+        positions(ceph.predict(film)) - positions(CephModel(ceph.root, int8=False).predict(film)), axis=1
+    )
     assert 0 < 0.1 * moved.mean() < 0.1
 
 
@@ -59,7 +61,7 @@ def test_8_bits_barely_move_the_outlines(teeth, arch):
 
 def test_fast_takes_fewer_looks_for_nearly_the_same_result(ceph, command, film, tmp_path):
     assert command("ceph", film, "-o", tmp_path, "--fast", "--no-int8", "--formats", "json")[0] == 0
-    model, looks = CephModel(fast=True, int8=False), []
+    model, looks = CephModel(ceph.root, fast=True, int8=False), []
     model._network.register_forward_hook(lambda *_: looks.append(1))
     found = positions(model.predict(film))
     assert len(looks) == 2

@@ -47,7 +47,7 @@ def test_each_variant_trains_all_its_parameters_at_any_size(options, reference, 
 
 
 def test_the_paper_preset_runs_and_costs_what_the_paper_says():
-    configs = find_bundle("ceph") / "configs"
+    configs = find_bundle("ceph", "ceph_landmarks") / "configs"
     parser = ConfigParser()
     parser.read_config([configs / "train.json", configs / "paper.json"])
     parser.update({"pretrained": False, "device": "cpu"})

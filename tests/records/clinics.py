@@ -113,7 +113,7 @@ def x_of(content, id_="A"):
 
 @contextmanager
 def reviewing(folder, **options):
-    unset = dict.fromkeys(("workspace", "device", "bundle", "sam", "manifest"))
+    unset = dict.fromkeys(("workspace", "device", "bundle", "sam", "manifest", "norms"))
     app.state.clinic = clinic = open_clinic(Namespace(folder=folder, **unset | options))
     try:
         for each in clinic.apps.values():

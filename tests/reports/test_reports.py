@@ -63,7 +63,7 @@ def test_a_whole_report_opens_with_its_summary_and_has_no_benchmark_class():
 
 def test_the_page_names_every_point_and_nothing_runs_off_it():
     page = ceph_page(add_analysis(head(spacing=(3.0, 3.0), radius=1.0)), "x" * 200, None)
-    assert {*HEAD, NOTICE, "Steiner", "Wits appraisal"} <= texts(page).keys()
+    assert {*HEAD, NOTICE, "Steiner", "Wits appraisal (bisecting)"} <= texts(page).keys()
     page.figure.draw_without_rendering()
     assert all(
         page.figure.bbox.contains(*corner)
@@ -99,7 +99,7 @@ def test_r_marks_the_side_of_the_patients_right_teeth(jaw, mirrored, turns):
         (overlay["R"] - overlay["L"]).sum() * (right - left).sum()
     )
     assert NOTICE in texts(page)
-    assert any("permanent numbers" in text for text in texts(page))
+    assert any("which teeth are deciduous" in text for text in texts(page))
 
 
 def test_the_chart_runs_from_the_patients_right():
