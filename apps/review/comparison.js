@@ -1,5 +1,5 @@
 // Two films of a patient: their tracings on each other, and what changed.
-import { ask, keep, send } from './server.js';
+import { ask, keep, onSaved, send } from './server.js';
 import { box, button, element, field, figure, fill, icon, paragraph, select, sentence, UNITS } from './ui.js';
 
 /** The page that compares a patient's first film with the last. @param {string[]} films their ids, oldest first */
@@ -77,5 +77,6 @@ export async function showComparison(page, films) {
     picture,
     figures,
   );
+  onSaved(update);
   await update();
 }

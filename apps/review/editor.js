@@ -111,7 +111,9 @@ function bar(session, opened, help) {
     iconButton('redo', 'Redo', 'Ctrl+Y', session.redo),
   ];
   const list = opened.archive && location.pathname === '/' ? '/review' : location.pathname;
-  const back = button([icon('back'), 'All images'], async () => (await session.mayLeave()) && location.assign(list));
+  const fromCase = document.referrer.startsWith(`${location.origin}${location.pathname}?case=`);
+  const [whence, before] = fromCase ? ['The case', document.referrer] : ['All images', list];
+  const back = button([icon('back'), whence], async () => (await session.mayLeave()) && location.assign(before));
 
   async function next() {
     if (!(await session.mayLeave())) return;

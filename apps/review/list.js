@@ -1,7 +1,8 @@
 // The list: every image by patient and visit, with its state.
 import { addFiles, dropped, picked } from './adding.js';
+import { caseAddress } from './case.js';
 import { comparisonAddress } from './comparison.js';
-import { enterPatient, fold, folderOf, groupOf, particulars, visitOf } from './patient.js';
+import { enterPatient, fold, folderOf, groupOf, particulars, visitsOf } from './patient.js';
 import { address, ask, mostUncertain, route } from './server.js';
 import { Training } from './training.js';
 import { box, button, counted, element, fill, icon, NOUNS, paragraph, select, sentence, span, tell } from './ui.js';
@@ -10,13 +11,13 @@ import { box, button, counted, element, fill, icon, NOUNS, paragraph, select, se
  * @typedef {object} Row
  * @property {string} task @property {string} image @property {string} file @property {string} version
  * @property {keyof STATES} state @property {?string} cause @property {?number} uncertainty @property {string} view
- * @property {?string} patient their key @property {?string} date
+ * @property {?string} patient their key @property {string} group their key, or else its folder's @property {?string} date
  * @property {string[]} copies other files with its pixels @property {string[]} rivals other patients who claim it
  */
 /** @typedef {import('./patient.js').Patient} Patient */
 /** @typedef {{title: string, patient?: Patient, rows: Row[]}} Group */
 
-const STATES = { waiting: 'Waiting', new: 'To review', saved: 'Saved', refused: 'Refused', unreadable: 'Unreadable' };
+const STATES = { waiting: 'Waiting', new: 'To review', saved: 'Saved', shown: 'Shown only', refused: 'Refused', unreadable: 'Unreadable' };
 const [BATCH, MOST_COMPARED] = [60, 40];
 const order = new Intl.Collator(undefined, { numeric: true }).compare;
 
@@ -60,11 +61,13 @@ function card(row) {
  * @param {(row: Row) => Promise<void>} enter asks for the patient of an image's whole group
  */
 function patientSection({ title, patient, rows }, most, tick, enter) {
-  const dated = rows.toSorted((a, b) => Number(!a.date) - Number(!b.date) || order(visitOf(a), visitOf(b)) || order(a.task, b.task));
-  const films = dated.filter(row => patient && row.task === 'ceph' && row.view !== 'Image' && !row.cause);
+  const visitOf = visitsOf(rows);
+  const isUndated = (/** @type {Row} */ row) => Number(visitOf(row).startsWith('/'));
+  const dated = rows.toSorted((a, b) => isUndated(a) - isUndated(b) || order(visitOf(a), visitOf(b)) || order(a.task, b.task));
+  const films = dated.filter(row => patient && row.task === 'ceph' && row.view !== 'Image' && !row.cause && row.state !== 'shown');
   const whole = Map.groupBy(dated, visitOf);
   const visits = [...Map.groupBy(dated.slice(0, most), visitOf)].map(([key, each]) => {
-    const name = each[0].date ?? ['No date', folderOf(each[0])].filter(Boolean).join(' · ');
+    const name = !isUndated(each[0]) ? key : ['No date', folderOf(each[0])].filter(Boolean).join(' · ');
     const cards = each.map(row => box('slot', card(row), tick([row], row.file)));
     return box('visit', box('line', tick(whole.get(key) ?? [], name), element('h3', {}, name)), box('cards', ...cards));
   });
@@ -76,6 +79,7 @@ function patientSection({ title, patient, rows }, most, tick, enter) {
     element('h2', {}, title || 'No patient yet'),
     span('muted', [...about, counted(rows.length, 'image')].filter(Boolean).join(' · ')),
     button(patient ? 'Edit patient' : 'Enter patient', () => enter(rows[0]), { className: patient ? '' : 'warning', value: groupOf(rows[0]) }),
+    element('a', { href: caseAddress(groupOf(rows[0])) }, 'Open the case'),
     films.length > 1 ? element('a', { href }, 'Compare films') : '',
   );
   return element('section', { className: 'patient' }, heading, box('visits', ...visits));
@@ -166,7 +170,7 @@ export async function showList(page) {
     const empty = box(
       'empty',
       element('h2', {}, 'No images yet'),
-      paragraph('Drop a patient’s folder of lateral skull films and intraoral photos on this page.'),
+      paragraph('Drop a patient’s folder of films and photos on this page.'),
       paragraph('JPEG, PNG, TIFF, HEIC and DICOM all work. Each subfolder becomes a visit.'),
       button('Choose files', () => picker.click(), { className: 'primary' }),
     );

@@ -1,4 +1,5 @@
 // The address says which view to show. Each is a page load of its own, so the browser guards every way of leaving.
+import { showCase } from './case.js';
 import { showComparison } from './comparison.js';
 import { showEditor } from './editor.js';
 import { showList } from './list.js';
@@ -14,4 +15,5 @@ addEventListener('pageshow', ({ persisted }) => persisted && location.reload());
 for (const type of ['dragover', 'drop']) addEventListener(type, event => event.preventDefault());
 
 if (query.has('compare')) showComparison(page, query.getAll('compare')).catch(complain);
+else if (query.has('case')) showCase(page, query.get('case') ?? '').catch(complain);
 else (task && image ? showEditor(page, task, image) : showList(page)).catch(complain);

@@ -14,10 +14,19 @@ export const folderOf = (/** @type {Row} */ { file }) => file.slice(0, Math.max(
 export const particulars = ({ id, birth_date: born, sex }) => [id && `ID ${id}`, born && `born ${born}`, sex].filter(Boolean);
 const described = (/** @type {Patient} */ patient) => [patient.name, ...particulars(patient)].filter(Boolean).join(', ');
 
-/** An image without a patient goes by its topmost folder, since clinics keep one for each. @param {Row} row */
-export const groupOf = row => row.patient ?? `/${folderOf(row).split('/')[0]}`;
-/** And one without a date by its own folder. @param {Row} row */
-export const visitOf = row => row.date ?? `/${folderOf(row)}`;
+/** @param {Row} row */
+export const groupOf = row => row.group;
+/** An image without/** And one without a date goes by its own folder. @param {Row} row */
+const visitOf = row => row.date ?? `/${folderOf(row)}`;
+
+/** As `visitOf`, but an undated image joins the one visit of its folder. @param {Row[]} rows of one patient */
+export function visitsOf(rows) {
+  const folders = Map.groupBy(rows.filter(row => row.date), folderOf);
+  return (/** @type {Row} */ row) => {
+    const dates = new Set(folders.get(folderOf(row))?.map(visitOf));
+    return !row.date && dates.size === 1 ? [...dates][0] : visitOf(row);
+  };
+}
 
 /** @param {string} max */
 const day = max => element('input', { type: 'date', min: '1900-01-01', max });
@@ -56,9 +65,9 @@ export async function enterPatient(rows, list) {
     field('Name', inputs.name),
     box('triple', field('ID', inputs.id), field('Born', inputs.birth_date), field('Sex', inputs.sex)),
   );
-  const visits = [...Map.groupBy(rows, visitOf).values()].map(each => ({ rows: each, date: day(today()) }));
+  const visits = [...Map.groupBy(rows, visitsOf(rows)).values()].map(each => each.toSorted((a, b) => Number(!a.date) - Number(!b.date))).map(each => ({ rows: each, date: day(today()) }));
   const dates = visits.map(({ rows: [first, ...others], date }) => {
-    const near = new Set(beside.filter(row => folderOf(row) === folderOf(first)).map(row => row.date));
+    const near = new Set([...beside, ...rows].filter(row => row.date && folderOf(row) === folderOf(first)).map(row => row.date));
     date.value = first.date ?? (near.size === 1 ? [...near][0] : null) ?? '';
     return field(`Date of ${folderOf(first) || 'the visit'} (${counted(1 + others.length, 'image')})`, date);
   });

@@ -25,6 +25,16 @@ export async function send(method, path, body) {
 /** @param {string} method @param {string} path @param {object} [body] @returns {Promise<any>} */
 export const ask = async (method, path, body) => (await send(method, path, body)).json();
 
+const saves = new BroadcastChannel('saves');
+/** Tell this browser's other tabs that an image was saved. */
+export const tellSaved = () => saves.postMessage('');
+
+/** Work when another tab saves, and on coming back from another program, which may have. @param {() => unknown} work */
+export function onSaved(work) {
+  saves.addEventListener('message', work);
+  document.addEventListener('visibilitychange', () => document.hidden || document.querySelector('dialog') || work());
+}
+
 /** @param {Place} place @param {string} name @param {Record<string, any>} [more] */
 export const route = ({ task, image }, name, more) =>
   `/${encodeURIComponent(task)}/review/${name}?${new URLSearchParams({ image, ...more })}`;

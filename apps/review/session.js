@@ -1,5 +1,5 @@
 // The work on one image: its edits, undo and redo, and saving. An edit is never changed, only replaced.
-import { address, ask, keep, route, send, ServerError } from './server.js';
+import { address, ask, keep, route, send, ServerError, tellSaved } from './server.js';
 import { choose, element, paragraph, tell } from './ui.js';
 
 /** @typedef {Record<string, any>} Edit The fields of the server's class of that name. */
@@ -82,6 +82,7 @@ export class Session extends EventTarget {
     try {
       const answer = await ask('PUT', route(this.place, 'label', { revision }), edit);
       [this.revision, this.savedAt, this.kept] = [answer.revision, answer.saved, edit];
+      tellSaved();
       this.place.image = answer.image; // It may have been renamed meanwhile.
       history.replaceState(null, '', address(this.place));
       tell('');

@@ -1,32 +1,71 @@
 """One patient's results by visit, and what changed between the visits."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import pairwise
 
 from monai_dental.analysis.chart import Chart, State, visit_chart
 from monai_dental.analysis.comparison import FilmComparison, compare
 from monai_dental.analysis.norms import Norm
+from monai_dental.analysis.problems import NOTES, Problem, problem_list
+from monai_dental.anatomy.images import ImageInfo
+from monai_dental.anatomy.patients import Patient
 from monai_dental.anatomy.results import CephResult, Result, TeethResult
+from monai_dental.anatomy.slots import Slot
 from monai_dental.anatomy.teeth import Jaw
 from monai_dental.errors import InputError
+
+
+@dataclass(frozen=True)
+class Record:
+    """An image of a visit.
+
+    Attributes:
+        name: its path in the patient's folder.
+        result: unless it is only shown.
+        preview: a small JPEG of it, as the records sheet has it.
+    """
+
+    name: str
+    slot: Slot
+    image: ImageInfo
+    patient: Patient | None
+    result: Result | None = None
+    preview: bytes = field(default=b"", repr=False)
+
+    @property
+    def checked(self) -> bool:
+        return bool(self.result and self.result.checked)
 
 
 @dataclass(frozen=True)
 class Visit:
     """
     Attributes:
-        number: from 1, by date, with the undated ones last.
+        number: from 1, in order of time, and with those last whose order is unknown.
         folder: for images without a date, the subfolder that they share.
+        records: by slot, and in each the best first.
     """
 
     number: int
     date: str | None
     folder: str | None
-    films: Sequence[CephResult]
-    photos: Sequence[TeethResult]
+    records: Sequence[Record]
     chart: Chart
+    problems: Sequence[Problem]
+    notes: str | None
+
+    @property
+    def films(self) -> list[CephResult]:
+        return [each.result for each in self.records if isinstance(each.result, CephResult)]
+
+    @property
+    def photos(self) -> list[TeethResult]:
+        return [each.result for each in self.records if isinstance(each.result, TeethResult)]
+
+    @property
+    def slots(self) -> dict[Slot, Record]:
+        return {each.slot: each for each in reversed(self.records)}
 
 
 @dataclass(frozen=True)
@@ -47,27 +86,33 @@ class Case:
     warnings: Sequence[str]
 
 
-def build_case(
-    results: Sequence[tuple[str, Result]],
-    shown: Callable[[Result], Result] = lambda each: each,
-    norms: Sequence[Norm] = (),
-) -> Case:
+def build_visit(
+    number: int, date: str | None, folder: str | None, records: Sequence[Record], edits: Mapping[str, str]
+) -> Visit:
+    """In a slot, what a person checked comes first, and then the photo that shows most. See ``problem_list``."""
+
+    def rank(record: Record) -> tuple[int, bool, bool, float]:
+        seen = sum(each.confidence for each in record.result.teeth) if isinstance(record.result, TeethResult) else 0
+        return list(Slot).index(record.slot), not (record.result and record.result.corrected), not record.checked, -seen
+
+    bare = Visit(number, date, folder, sorted(records, key=rank), {}, (), None)
+    best = [each.result for each in bare.slots.values() if isinstance(each.result, TeethResult)]
+    problems = problem_list(next(iter(bare.films), None), best, chart := visit_chart(bare.photos), edits)
+    return Visit(number, date, folder, bare.records, chart, problems, edits.get(NOTES) or None)
+
+
+def build_case(visits: Sequence[Visit], ordered: int, norms: Sequence[Norm] = ()) -> Case:
     """
     Args:
-        results: each with its subfolder.
-        shown: applied to each once its visit is known. If it hides the image's name, the visit loses date and folder.
+        ordered: how many of the visits, from the first on, are known to be in order.
         norms: whose own measurements are compared too.
     """
-    groups = defaultdict(list)
-    for folder, result in results:
-        date = result.patient and result.patient.date
-        groups[date or "", "" if date else folder].append(shown(result))
-    ordered = sorted(groups, key=lambda key: (not key[0], key))
-    visits = [_visit(number, *key, groups[key]) for number, key in enumerate(ordered, 1)]
-    warnings = [warning for visit in visits for warning in _doubts(visit)]
-    dated = [visit for visit, (date, _) in zip(visits, ordered, strict=True) if date]
-    if len(dated) < len(visits) and (len(visits) > 1 or len(visits[0].films) > 1):
-        warnings.append("Images without a date are not compared, since their order is unknown. A manifest gives dates.")
+    warnings, dated = [warning for visit in visits for warning in _doubts(visit)], visits[:ordered]
+    if ordered < len(visits) and (len(visits) > 1 or len(visits[0].films) > 1):
+        warnings.append(
+            "Images without a date are not compared, since their order is unknown. Give them dates, or name their "
+            "folders before and after."
+        )
 
     filmed = [visit.number for visit in dated if visit.films]
     film_pairs = {*pairwise(filmed), *([(filmed[0], filmed[-1])] if len(filmed) > 2 else [])}
@@ -96,17 +141,10 @@ def _seen(visit: Visit, other: Visit, jaws: Sequence[Jaw]) -> set[int]:
     }
 
 
-def _visit(number: int, date: str, folder: str, results: Sequence[Result]) -> Visit:
-    """What a person corrected comes first."""
-    results = sorted(results, key=lambda each: not each.corrected)
-    photos = [each for each in results if isinstance(each, TeethResult)]
-    films, named = [each for each in results if isinstance(each, CephResult)], bool(results[0].image.name)
-    return Visit(number, date * named or None, folder * named or None, films, photos, visit_chart(photos))
-
-
 def _doubts(visit: Visit) -> Iterator[str]:
-    if len(visit.films) > 1:
-        yield f"Visit {visit.number} has {len(visit.films)} films. The overview and the changes use the first."
+    for slot in Slot:
+        if (count := sum(each.slot is slot for each in visit.records)) > 1:
+            yield f"Visit {visit.number} has {count} images in the slot {slot.title_words}. The report uses the first."
     if disputed := sorted(place.fdi for row in visit.chart.values() for place in row if place.disputed):
         notation = visit.photos[0].notation
         yield f"The photos of visit {visit.number} disagree on {notation.listed(disputed)} ({notation.label})."

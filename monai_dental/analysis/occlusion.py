@@ -91,7 +91,7 @@ def _occlusal(result: TeethResult, teeth: Teeth) -> Found:
 
 def _frontal(result: TeethResult, teeth: Teeth) -> Found:
     if (shift := result.midline_shift) is not None:
-        verdict = f"to the patient's {'left' if shift > 0 else 'right'}" if abs(shift) >= 0.1 else "on the upper"
+        verdict = f"to the patient's {'left' if shift > 0 else 'right'}" if abs(shift) >= 0.15 else "on the upper"
         yield Conclusion("Lower midline", verdict, f"off by {100 * abs(shift):.0f} % of an upper incisor's width")
     if (overbite := result.overbite) is None:
         return
@@ -99,11 +99,13 @@ def _frontal(result: TeethResult, teeth: Teeth) -> Found:
         f"about {5 * round(20 * abs(overbite))} % of a lower incisor's height",
         crossbite_signs(teeth),
     )
-    if overbite < 0:
+    if overbite < -0.1:
         yield Conclusion("Open bite", "likely, if the teeth were closed", f"a gap of {share}")
     elif front is not None and front > FRONT_CROSSBITE:
         yield Conclusion("Anterior crossbite", "likely", "as much shows of the lower incisors as of the upper, or more")
     else:
-        yield Conclusion("Overbite", share, "from how much shows of the lower incisors")
+        yield Conclusion(
+            "Overbite", share if overbite > 0 else "none, edge to edge", "from how much shows of the lower incisors"
+        )
     if back is not None and back < BACK_CROSSBITE:
         yield Conclusion("Posterior crossbite", "likely", "the upper back teeth do not stand outside the lower")

@@ -16,6 +16,8 @@ from monai_dental.anatomy.teeth import Side
 
 WEIGHTS = Path(__file__).with_name("relation_weights.json")
 _QUADRANTS = {Side.RIGHT: (10, 40), Side.LEFT: (20, 30)}
+#: About the mean error, so that a quarter is not claimed for less.
+_CLASS_I = 0.2
 _UNITS = ("", "quarter-unit ", "half-unit ", "three-quarter-unit ", "full-unit ", "more than full-unit ")
 
 
@@ -76,5 +78,5 @@ def relation(teeth: Mapping[int, np.ndarray], side: Side, pair: Pair) -> float:
 
 def relation_words(value: float) -> str:
     """To the nearest quarter, such as ``half-unit Class II``."""
-    quarters = min(round(4 * abs(value)), len(_UNITS) - 1)
+    quarters = min(round(4 * abs(value)), len(_UNITS) - 1) if abs(value) >= _CLASS_I else 0
     return f"{_UNITS[quarters]}Class {'I' if not quarters else 'II' if value > 0 else 'III'}"

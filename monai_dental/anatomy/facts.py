@@ -10,6 +10,7 @@ from pydantic import FailFast
 
 from monai_dental.anatomy.images import ImageInfo, Ruler, Spacing
 from monai_dental.anatomy.patients import Patient, Sex
+from monai_dental.anatomy.slots import Slot
 from monai_dental.anatomy.teeth import DENTITION, Dentition, Jaw, PhotoView
 from monai_dental.errors import InputError
 
@@ -44,6 +45,7 @@ class Facts:
         ruler: (x1, y1, x2, y2, mm), which takes precedence over a spacing from the same source.
         analysis: the one that the review page shows and reports, if not all.
         tooth_width: a front tooth's FDI number and its width in mm, which gives an occlusal view a scale.
+        slot: of a record that is shown and not analysed.
         sources: of each fact that is known.
     """
 
@@ -60,6 +62,7 @@ class Facts:
     view: PhotoView | None = None
     dentition: Dentition | None = None
     tooth_width: tuple[int, float] | None = None
+    slot: Slot | None = None
     sources: Annotated[dict[str, Source], FailFast()] = field(default_factory=dict, compare=False, repr=False)
 
     @classmethod

@@ -46,11 +46,12 @@ class Models:
 
     Args:
         named: the task that ``--bundle`` is for.
+        loaded: the models so far, if another such object shares them.
     """
 
-    def __init__(self, arguments: Namespace, records: Records, named: TaskName) -> None:
+    def __init__(self, arguments: Namespace, records: Records, named: TaskName, loaded: dict | None = None) -> None:
         self._arguments, self._records, self._named = arguments, records, named
-        self._loaded: dict[tuple[TaskName, object], Any] = {}
+        self._loaded: dict[tuple[TaskName, object], Any] = {} if loaded is None else loaded
         self._lock = Lock()
 
     def load(self, task: TaskName, near: Path) -> Any:

@@ -196,9 +196,16 @@ def add_mirrored(parser: ArgumentParser) -> None:
     )
 
 
-def add_notation(parser: ArgumentParser) -> None:
+def add_notation(parser: ArgumentParser, unset: str | None = None) -> None:
+    """``unset`` says what holds without the option, unless that is FDI."""
     choices = list(map(str, Notation))
-    parser.add_argument("--notation", type=str.lower, choices=choices, default="fdi", help="in reports (default: fdi)")
+    parser.add_argument(
+        "--notation",
+        type=str.lower,
+        choices=choices,
+        default=None if unset else "fdi",
+        help=f"in reports (default: {unset or 'fdi'})",
+    )
 
 
 def add_analysis(parser: ArgumentParser) -> None:

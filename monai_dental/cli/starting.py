@@ -20,7 +20,7 @@ def start(arguments: Namespace) -> None:
 
     They are hidden only meanwhile. Somebody's own bundle may need them in MONAI, so then nothing is hidden.
     """
-    if arguments.command not in ("ceph", "teeth"):
+    if arguments.command not in ("ceph", "teeth", "case", "compare"):
         return
     bundle = arguments.bundle
     ours = bundle is None or (not bundle.exists() and (shipped("bundles") / bundle).is_dir())

@@ -27,6 +27,7 @@ class Current:
         notes: for whoever runs the command. Unlike warnings, they name files and people.
         disputed: the edited files that disagree with the correction, and are not yet among the image's versions.
         entered: the key of the patient in whose visit a person put it.
+        chosen: whether a person chose its task.
     """
 
     header: Header
@@ -36,6 +37,7 @@ class Current:
     notes: tuple[str, ...] = ()
     disputed: tuple[Correction, ...] = ()
     entered: str | None = None
+    chosen: bool = False
 
     def is_of_another(self, other: "Current") -> bool:
         """Namesakes who were entered apart are two patients."""

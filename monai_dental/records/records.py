@@ -1,7 +1,7 @@
 """All that is on record around a folder of images, and what follows from it for one image."""
 
 import os
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
@@ -86,7 +86,7 @@ class Records:
     def are_empty(self) -> bool:
         return not (self.changes or self.results.any)
 
-    def state(self, workspace: Workspace, **parts: Mapping[str, Any]) -> None:
+    def state(self, workspace: Workspace, **parts: Any) -> None:
         """Add a ``Statement`` with these parts."""
         self.statements.add(workspace.home, **parts)
 
@@ -172,7 +172,8 @@ class Records:
         notes += notes_on_facts(about, given, name)
         warnings = tuple(notice for notice, holds in flags if holds)
         entered = about.patient if self.statements.patient(about.patient) else None
-        return Current(header, about.facts, correction, warnings, tuple(notes), tuple(disputed), entered)
+        chosen = self.statements.about(image.keys).task is task
+        return Current(header, about.facts, correction, warnings, tuple(notes), tuple(disputed), entered, chosen)
 
     def with_its_files(self, image: Identity) -> Identity:
         return replace(image, earlier_files=self.statements.files_of(image))

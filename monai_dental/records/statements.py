@@ -2,9 +2,10 @@
 
 import secrets
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
+from operator import itemgetter
 from pathlib import Path
 from threading import RLock
 from typing import Any
@@ -12,6 +13,7 @@ from typing import Any
 from pydantic import AwareDatetime
 
 from monai_dental.anatomy.facts import OF_A_PATIENT, Facts, Source
+from monai_dental.anatomy.report_settings import ReportSettings
 from monai_dental.anatomy.task_names import TaskName
 from monai_dental.io.typed_json import adapter, parse, read_json, write_json
 from monai_dental.records.damage import Damage
@@ -21,18 +23,35 @@ Fields = dict[str, Any]
 
 
 @dataclass(frozen=True)
+class LineEdit:
+    """What a person made of a line in the problem list of the visit that has these images.
+
+    Attributes:
+        images: by a key of their ``Identity``.
+        text: the new words. Empty strikes the line, and None brings it back.
+    """
+
+    images: tuple[str, ...]
+    topic: str
+    text: str | None
+
+
+@dataclass(frozen=True)
 class Statement:
     """
     Attributes:
         patients: by their key, each with all their facts.
         images: by a key of their ``Identity``, each with the fields of ``Facts`` and ``Said`` that change.
         files: the pixels that a file holds, by its SHA-256, where a label names only the file.
+        report: the fields of ``ReportSettings`` that change.
     """
 
     time: AwareDatetime
     patients: dict[str, Fields] = field(default_factory=dict)
     images: dict[str, Fields] = field(default_factory=dict)
     files: dict[str, str] = field(default_factory=dict)
+    lines: tuple[LineEdit, ...] = ()
+    report: Fields = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -61,6 +80,8 @@ class Statements:
         self._patients: dict[str, tuple[datetime, Facts]] = {}
         self._images: dict[str, list[tuple[datetime, Fields]]] = defaultdict(list)
         self._files: dict[str, set[str]] = defaultdict(set)
+        self._lines: list[tuple[datetime, LineEdit]] = []
+        self._report: list[tuple[datetime, Fields]] = []
         self._latest, self.changes = datetime.min.replace(tzinfo=UTC), 0
 
     def read(self, folder: Path) -> None:
@@ -72,7 +93,7 @@ class Statements:
                         self.take(read_json(path, Statement))
                         self._read.add(path.name)
 
-    def add(self, folder: Path, **parts: Mapping[str, Any]) -> None:
+    def add(self, folder: Path, **parts: Any) -> None:
         """Store a statement with these parts."""
         with self._lock:
             time = max(datetime.now(UTC), self._latest + timedelta(milliseconds=1))
@@ -86,7 +107,10 @@ class Statements:
         patients = {key: parse(Facts, fields).by(Source.PERSON) for key, fields in statement.patients.items()}
         for fields in statement.images.values():
             _said([fields])  # A damaged statement counts in no part.
+        parse(ReportSettings, statement.report)
         with self._lock:
+            self._lines += [(statement.time, each) for each in statement.lines]
+            self._report += [(statement.time, statement.report)] * bool(statement.report)
             for key, facts in patients.items():
                 if key not in self._patients or self._patients[key][0] < statement.time:
                     self._patients[key] = statement.time, facts
@@ -109,6 +133,22 @@ class Statements:
     def about(self, keys: Iterable[str]) -> Said:
         found = [each for key in keys for each in self._images.get(key, ())]
         return _said([fields for _, fields in sorted(found, key=lambda each: each[0])]) if found else Said()
+
+    @property
+    def report(self) -> ReportSettings:
+        return parse(
+            ReportSettings,
+            {key: value for _, each in sorted(self._report, key=itemgetter(0)) for key, value in each.items()},
+        )
+
+    def edited_lines(self, keys: Collection[str]) -> dict[str, str]:
+        """By topic, for the visit with these images. An edit stays with the visit that has half its images or more."""
+        said = {
+            each.topic: each.text
+            for _, each in sorted(self._lines, key=itemgetter(0))
+            if 2 * sum(key in keys for key in each.images) >= len(each.images) > 0
+        }
+        return {topic: text for topic, text in said.items() if text is not None}
 
     def typed_patients(self) -> list[Facts]:
         """The patients that are text on an image, as in workspace format 1."""

@@ -1,41 +1,43 @@
-"""A patient's case: an overview of the visits, each image's report, and each comparison."""
+"""A patient's case: the order of its report's pages, and its JSON."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
-from textwrap import shorten, wrap
+from dataclasses import asdict, dataclass, replace
+from functools import partial
 from typing import Any
 
-from monai_dental.analysis.case import Case, Progress, Visit
+import numpy as np
+
+from monai_dental.analysis.case import Case, Record, Visit
 from monai_dental.analysis.chart import chart_content
-from monai_dental.anatomy.notation import Notation
-from monai_dental.anatomy.patients import Patient
+from monai_dental.anatomy.notices import as_notice
+from monai_dental.anatomy.report_settings import ReportSettings
 from monai_dental.anatomy.results import CephResult, Result
-from monai_dental.anatomy.teeth import Jaw
+from monai_dental.anatomy.slots import Slot
 from monai_dental.io.result_json import FORMAT_VERSION, result_content
-from monai_dental.reports.chart import draw_row
-from monai_dental.reports.comparison import comparison_content, comparison_pages
-from monai_dental.reports.page import ALERT, BOTTOM, MARGIN, MUTED, TOP, UNITS, WIDTH, Page, figures
-from monai_dental.reports.superimposition import change_lettering
+from monai_dental.reports.ceph import ceph_page
+from monai_dental.reports.comparison import changes_page, comparison_content, tracings_page
+from monai_dental.reports.page import Page
+from monai_dental.reports.problems import VISITS_A_TABLE, draw_visits, problem_pages
+from monai_dental.reports.sheet import draw_before_and_after, draw_sheet, visit_words
+from monai_dental.reports.teeth import teeth_page
 
-_VISITS_A_PAGE, _ROW = 3, 50.0
-_FILM, _CHART = 44.0, 197.0
-_MAIN = ("SNA", "SNB", "ANB", "Wits", "SN-GoGn", "FMA", "U1-SN", "IMPA", "overjet", "overbite")
-_KEY = (
-    "A filled tooth is seen in a photo. A struck one is missing from its row: lost, absent or unerupted. "
-    "No photo shows the place of an empty one. A heavy rim marks where the photos disagree."
-)
+#: The notices that the problem list says in its own lines, or that bear on none of them.
+_SAID = ("uncalibrated", "not-measured", "doubtful-teeth", "unknown-sex", "unknown-dentition", "outside-film")
 
 
-def case_content(case: Case) -> dict[str, Any]:
+def case_content(case: Case, shown: Callable[[Result], Result]) -> dict[str, Any]:
     """What ``case.json`` holds."""
     visits = [
         {
             "number": visit.number,
             "date": visit.date,
             "folder": visit.folder,
-            "films": list(map(result_content, visit.films)),
+            "films": [result_content(shown(each)) for each in visit.films],
             "photos": list(map(result_content, visit.photos)),
+            "others": [{"slot": each.slot, "image": asdict(each.image)} for each in visit.records if not each.result],
             "chart": chart_content(visit.chart),
+            "problems": list(map(asdict, visit.problems)),
+            "notes": visit.notes,
         }
         for visit in case.visits
     ]
@@ -52,91 +54,75 @@ def case_content(case: Case) -> dict[str, Any]:
     return {"format_version": FORMAT_VERSION, "visits": visits, "changes": changes, "warnings": case.warnings}
 
 
-def case_pages(case: Case, report: Callable[[Result], Page]) -> Iterator[Page]:
-    """One at a time, since each holds its picture. ``report`` draws an image's own page."""
-    for start in range(0, len(case.visits), _VISITS_A_PAGE):
-        yield _overview(case, case.visits[start : start + _VISITS_A_PAGE])
-    for visit in case.visits:
-        yield from map(report, _results(visit))
-    for change in case.changes:
-        yield from comparison_pages(change.films) if change.films else ()
-
-
-def _results(visit: Visit) -> list[Result]:
-    return [*visit.films, *visit.photos]
-
-
-def _overview(case: Case, visits: Sequence[Visit]) -> Page:
-    results = [each for visit in case.visits for each in _results(visit)]
-    patient = results[0].patient and replace(results[0].patient, date=None)
-    counts = {"visit": len(case.visits), "image": len(results)}
-    facts = [f"{count} {noun}{'s' * (count > 1)}" for noun, count in counts.items()]
-    page = Page("Case overview", "", facts, patient, [each.model for each in results])
-    for index, visit in enumerate(visits):
-        top, changes = TOP + 3 + _ROW * index, [each for each in case.changes if each.after is visit]
-        _draw_visit(page, top, visit)
-        if visit.films:
-            _draw_film(page, top, visit.films[0], next((each for each in changes if each.films), None))
-        else:
-            page.text(_FILM, top, "No film", 8, color=MUTED)
-        _draw_chart(page, top, visit, changes)
-        page.rule(MARGIN, WIDTH - MARGIN, top + _ROW - 4.5)
-    notes = [(warning, ALERT) for warning in case.warnings[:4]]
-    notes += [("More warnings stand in the case's JSON.", ALERT)] * (len(case.warnings) > 4)
-    page.notes(MARGIN, WIDTH - 2 * MARGIN, BOTTOM, [*notes, (_KEY, MUTED)], 1)
-    return page
-
-
-def _draw_visit(page: Page, top: float, visit: Visit) -> None:
-    results = _results(visit)
-    patient = results[0].patient or Patient()
-    page.text(MARGIN, top, f"Visit {visit.number}", 10, weight="bold")
-    lines = [
-        visit.date or (visit.folder and visit.folder[-18:]),
-        patient.age and "{} y {} m".format(*patient.age),
-        f"{sum(each.corrected for each in results)} of {len(results)} corrected",
+def image_warnings(visit: Visit) -> list[str]:
+    """Of the images that the problem list rests on."""
+    return [
+        f"{slot.title_words}: {warning}"
+        for slot, record in reversed(visit.slots.items())
+        for warning in (record.result.warnings if record.result else ())
+        if as_notice(warning).code not in _SAID
     ]
-    for index, line in enumerate(filter(None, lines)):
-        page.text(MARGIN, top + 5.5 + 4.2 * index, line, 8)
 
 
-def _draw_film(page: Page, top: float, film: CephResult, progress: Progress | None) -> None:
-    for index, line in enumerate(film.summary):
-        page.text(_FILM, top + 4.2 * index, line.topic, 7.5, weight="bold")
-        page.text(_FILM + 26, top + 4.2 * index, shorten(line.verdict[0].upper() + line.verdict[1:], 92), 7.5)
-    measured = {each.id: each for each in film.measurements}
-    changes = {each.id: each for each in progress.films.changes} if progress and progress.films else {}
-    for index, each in enumerate(filter(None, map(measured.get, _MAIN))):
-        x = _FILM + 23 + 13.6 * index
-        page.text(x, top + 24, each.id[0].upper() + each.id[1:], 7, color=MUTED, ha="center")
-        page.text(x, top + 28.3, figures(each.unit, each.value) + UNITS[each.unit], 7.5, ha="center")
-        if each.id in changes:
-            text, style = change_lettering(changes[each.id])
-            page.text(x, top + 32.6, text, 7, ha="center", **style)
-    if progress:
-        page.text(_FILM, top + 32.6, f"Since visit {progress.before.number}", 7, color=MUTED)
-        page.text(_FILM, top + 37, "A change in brackets is within the measuring error.", 7, color=MUTED)
-    if film.warnings:
-        page.text(_FILM, top + 41, "See the warnings on this film's page.", 7, color=ALERT)
+@dataclass(frozen=True)
+class CaseReport:
+    """
+    Attributes:
+        analyses: those beside the tracing.
+        read: gives a record's pixels, and a photo's mask.
+    """
 
+    case: Case
+    settings: ReportSettings
+    analyses: Sequence[str]
+    read: Callable[[Record], tuple[np.ndarray, np.ndarray | None]]
 
-def _draw_chart(page: Page, top: float, visit: Visit, changes: list[Progress]) -> None:
-    right, notation = WIDTH - MARGIN, visit.photos[0].notation if visit.photos else Notation.FDI
-    for x, text, align in ((_CHART, "Patient's right", "left"), (right, "Patient's left", "right")):
-        page.text(x, top, text, 7, color=MUTED, ha=align)
-    for row, jaw in enumerate(Jaw):
-        if jaw in visit.chart:
-            draw_row(page, _CHART, right, top + 7 + 9 * row, visit.chart[jaw], notation)
-        else:
-            page.text((_CHART + right) / 2, top + 7 + 9 * row, f"No {jaw} photo", 7.5, color=MUTED, ha="center")
-    if visit.chart:
-        page.text((_CHART + right) / 2, top, f"{notation.label} numbers", 7, color=MUTED, ha="center")
-    lines = [f"{line.topic}: {line.verdict}" for each in visit.photos for line in each.summary] + [
-        line
-        for each in changes
-        for words, teeth in (("Newly seen", each.newly_seen), ("No longer seen", each.no_longer_seen))
-        if teeth
-        for line in wrap(f"{words} since visit {each.before.number}: {notation.listed(teeth)}", 68)
-    ]
-    for index, line in enumerate(lines[:6]):
-        page.text(_CHART, top + 23.5 + 3.8 * index, line, 7)
+    def pages(self, full: bool = False) -> Iterator[Page]:
+        """One at a time, since each holds its pictures. ``full`` adds each image's report, and every change."""
+        for page in self._pages(full):
+            yield page.for_clinic(self.settings)
+
+    def _pages(self, full: bool) -> Iterator[Page]:
+        visits, traced = self.case.visits, False
+        for visit in visits:
+            changes = [each for each in self.case.changes if each.after is visit]
+            if changes:
+                page = self._page("Before and after", [], [changes[0].before, visit])
+                draw_before_and_after(page, [changes[0].before, visit], changes)
+                yield page
+            else:
+                yield self.sheet(visit)
+            warnings = [*(self.case.warnings if visit is visits[0] else ()), *image_warnings(visit)]
+            yield from problem_pages(visit, warnings, partial(self._page, "Problem list", visit_words(visit), [visit]))
+            if visit.films and not (traced and any(each.films for each in changes)):
+                traced = True
+                yield self.tracing(visit)
+            yield from (tracings_page(each.films, self.settings.paper) for each in changes if each.films)
+        for start in range(0, len(visits), VISITS_A_TABLE) if len(visits) > 1 else ():
+            page = self._page("All visits", [], visits)
+            draw_visits(page, self.case, visits[start : start + VISITS_A_TABLE])
+            yield page
+        if full:
+            yield from (self._own_page(each) for visit in visits for each in visit.records if each.result)
+            yield from (changes_page(each.films) for each in self.case.changes if each.films)
+
+    def _page(self, title: str, facts: Sequence[str], visits: Sequence[Visit]) -> Page:
+        records = [each for visit in visits for each in visit.records]
+        patient = next((replace(each.patient, date=None) for each in records if each.patient), None)
+        return Page(title, "", facts, patient, [each.result.model for each in records if each.result])
+
+    def sheet(self, visit: Visit) -> Page:
+        draw_sheet(page := self._page("Records", visit_words(visit), [visit]), visit)
+        return page
+
+    def tracing(self, visit: Visit) -> Page:
+        record, film = visit.slots[Slot.LATERAL_FILM], visit.films[0]
+        chosen = tuple(each for each in film.analyses if each.name in self.analyses)
+        return self._own_page(replace(record, result=replace(film, analyses=chosen or film.analyses)))
+
+    def _own_page(self, record: Record) -> Page:
+        (pixels, mask), name = self.read(record), record.image.name or ""
+        assert record.result is not None
+        if isinstance(record.result, CephResult):
+            return ceph_page(record.result, name, pixels)
+        return teeth_page(replace(record.result, mask=mask), name, pixels)

@@ -11,7 +11,7 @@ from monai_dental.anatomy.results import CephResult, Comparison, Measurement, St
 from monai_dental.reports.page import ALERT, BAND, BOTTOM, INK, MARGIN, MUTED, TOP, UNITS, WIDTH, Page, figures
 from monai_dental.reports.tracing import draw_tracing
 
-_LEFT = 139.0
+_LEFT, _SUMMARY = 139.0, 70.0
 _VALUE, _INTERVAL, _NORMAL, _BAR, _FINDING = 192.0, 204.0, 224.0, 245.0, 258.0
 
 
@@ -22,16 +22,18 @@ def ceph_page(result: CephResult, name: str, pixels: np.ndarray | None) -> Page:
         source = str(result.image.spacing_source).replace("EstimatedRadiographicMagnificationFactor", "magnification")
         facts = [f"{' x '.join(dict.fromkeys(f'{step:.4g}' for step in spacing))} mm per pixel ({source})"]
     facts.append(f"Sex: {result.sex or 'not given'}")
-    if not (result.patient and result.patient.age) and any(
-        "age unknown" in each.population for each in result.analyses
-    ):
-        facts.append("Age: unknown, so the norms are as published")
+    if (result.patient and not result.patient.age) or any("age unknown" in each.population for each in result.analyses):
+        facts.append("Age: unknown")
     if corrections := result.corrections.describe():
         facts.append(f"Film: {', '.join(corrections)}")
     page = Page("Cephalometric analysis", name, facts, result.patient, [result.model])
 
     width = _LEFT - MARGIN - 5
-    top = _draw_summary(page, result, width)
+    end = _draw_table(page, result)
+    # Under a short table there is room for the summary, and the tracing can have the whole height.
+    top = TOP if end < BOTTOM - _SUMMARY else _draw_summary(page, result, MARGIN, TOP, width)
+    if top == TOP:
+        _draw_summary(page, result, _LEFT, end + 4, WIDTH - MARGIN - _LEFT)
     notes = []
     for status, done in ((Status.CHANGED, "Placed"), (Status.CONFIRMED, "Confirmed")):
         if ids := [each.id for each in result.landmarks if each.status is status]:
@@ -43,30 +45,29 @@ def ceph_page(result: CephResult, name: str, pixels: np.ndarray | None) -> Page:
         )
         notes.append((key, MUTED))
     draw_tracing(page.panel(MARGIN, top, width, page.notes(MARGIN, width, BOTTOM, notes) - top - 1), result, pixels)
-    _draw_table(page, result)
     return page
 
 
-def _draw_summary(page: Page, result: CephResult, width: float) -> float:
+def _draw_summary(page: Page, result: CephResult, left: float, y: float, width: float) -> float:
     """Returns where it ends."""
-    y = TOP
     for line in (line for warning in result.warnings[:6] for line in wrap(warning, int(width / 1.3), max_lines=2)):
-        page.text(MARGIN, y + 1.2, line, 7, color=ALERT)
+        page.text(left, y + 1.2, line, 7, color=ALERT)
         y += 3.2
     y += 1.5 * bool(result.warnings)
     for each in result.summary:
-        page.text(MARGIN, y + 1.4, each.topic, 7.5, color=MUTED)
+        page.text(left, y + 1.4, each.topic, 7.5, color=MUTED)
         for line in wrap(each.verdict[0].upper() + each.verdict[1:], int((width - 24) / 1.62)):
-            page.text(MARGIN + 24, y + 1.4, line, 7.5, weight="bold")
+            page.text(left + 24, y + 1.4, line, 7.5, weight="bold")
             y += 3.3
         for line in wrap(each.evidence, int((width - 24) / 1.1)):
-            page.text(MARGIN + 24, y + 1, line.replace(" -", " \N{MINUS SIGN}"), 5.8, color=MUTED)
+            page.text(left + 24, y + 1, line.replace(" -", " \N{MINUS SIGN}"), 5.8, color=MUTED)
             y += 2.5
         y += 0.6
     return y + 0.5
 
 
-def _draw_table(page: Page, result: CephResult) -> None:
+def _draw_table(page: Page, result: CephResult) -> float:
+    """Returns where it ends."""
     measurements = {each.id: each for each in result.measurements}
     # The benchmark's classes are not clinical, and would contradict those that are.
     sections = [(each.name, each.population, each.comparisons) for each in result.analyses if each.name != BENCHMARK]
@@ -90,6 +91,7 @@ def _draw_table(page: Page, result: CephResult) -> None:
             y += step
             colour = INK if row.finding in (None, "normal") else ALERT
             _draw_row(page, y, step, size, colour, measurements[row.id], row)
+    return y + step / 2
 
 
 def _draw_row(

@@ -9,6 +9,7 @@ from matplotlib.patches import Rectangle
 
 from monai_dental.analysis.comparison import ASSUMED_RADIUS_MM, Change, FilmComparison
 from monai_dental.anatomy.patients import Patient
+from monai_dental.anatomy.report_settings import Paper
 from monai_dental.anatomy.results import CephResult
 from monai_dental.io.result_json import FORMAT_VERSION, result_content
 from monai_dental.io.typed_json import write_json
@@ -68,18 +69,14 @@ def comparison_content(comparison: FilmComparison) -> dict[str, Any]:
     }
 
 
-def comparison_pages(comparison: FilmComparison) -> list[Page]:
-    return [_tracings_page(comparison), _changes_page(comparison)]
-
-
 def write_comparison(comparison: FilmComparison, path: Path) -> None:
     """As JSON, PDF or PNG, by the suffix."""
     if path.suffix == ".json":
         write_json(comparison_content(comparison), path)
     elif path.suffix == ".pdf":
-        write_pdf(comparison_pages(comparison), path)
+        write_pdf([tracings_page(comparison), changes_page(comparison)], path)
     else:
-        _tracings_page(comparison).save(path)
+        tracings_page(comparison).save(path)
 
 
 def _page(title: str, comparison: FilmComparison) -> Page:
@@ -88,26 +85,26 @@ def _page(title: str, comparison: FilmComparison) -> Page:
     old, new = (each.patient or Patient() for each in films)
     known = None if old.is_another(new) else new.over(old)
     page = Page(title, "", [], known and replace(known, date=None), [each.model for each in films])
-    for y, when, colour, result, patient in zip(
-        (11.5, 17.5), ("Before", "After"), (BEFORE, AFTER), films, (old, new), strict=True
+    for x, when, colour, result, patient in zip(
+        (MARGIN, 112), ("Before", "After"), (BEFORE, AFTER), films, (old, new), strict=True
     ):
         age = replace(patient, birth_date=patient.birth_date or (known or patient).birth_date).age
-        facts = (result.image.name and result.image.name[-28:], patient.date, age and "{} y {} m".format(*age))
-        page.canvas.plot([82, 89], [y - 0.2] * 2, color=colour, linewidth=1.3)
-        page.text(91, y, when, 8, color=colour, weight="bold")
-        page.text(104, y, ", ".join(filter(None, (*facts, "corrected" * result.corrected))), 8, color=colour)
+        facts = (result.image.name and result.image.name[-22:], patient.date, age and "{} y {} m".format(*age))
+        page.canvas.plot([x, x + 5], [18.3] * 2, color=colour, linewidth=1.3)
+        page.text(x + 6.5, 18.5, when, 8, color=colour, weight="bold")
+        page.text(x + 18, 18.5, ", ".join(filter(None, (*facts, "corrected" * result.corrected))), 8, color=colour)
     return page
 
 
-def _tracings_page(comparison: FilmComparison) -> Page:
+def tracings_page(comparison: FilmComparison, paper: Paper = Paper.A4) -> Page:
     page = _page("Superimposition", comparison)
     beyond = sum(not each.within_error for each in comparison.changes)
-    page.text(MARGIN, 18.5, f"{beyond or 'None'} of {len(comparison.changes)} changes beyond measuring error", 8)
-    draw_superimpositions(page, comparison)
+    page.text(63, 12.4, f"{beyond or 'None'} of {len(comparison.changes)} changes beyond measuring error", 7.5)
+    draw_superimpositions(page, comparison, paper)
     return page
 
 
-def _changes_page(comparison: FilmComparison) -> Page:
+def changes_page(comparison: FilmComparison) -> Page:
     page = _page("Changes", comparison)
     notes = [*((warning, ALERT) for warning in comparison.warnings), (_KEY, MUTED)]
     bottom = page.notes(MARGIN, WIDTH - 2 * MARGIN, BOTTOM, notes) - 2

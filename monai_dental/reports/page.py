@@ -2,13 +2,17 @@
 
 import textwrap
 import unicodedata
+from base64 import b64decode
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 import matplotlib
+import numpy as np
+import PIL.Image
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
@@ -17,6 +21,7 @@ from matplotlib.text import Text
 
 from monai_dental.analysis.figures import digits, shown
 from monai_dental.anatomy.patients import Patient
+from monai_dental.anatomy.report_settings import Paper, ReportSettings
 from monai_dental.anatomy.results import NOTICE, ModelInfo
 from monai_dental.io.files import replacing
 from monai_dental.io.formats import SOFTWARE
@@ -53,11 +58,28 @@ def figures(unit: str, *values: float, signed: bool = False) -> str:
     return text.replace("-", "\N{MINUS SIGN}")
 
 
+def wrapped(text: str, width: float, size: float, most: int | None = None, bold: bool = False) -> list[str]:
+    """Lines of at most about ``width`` mm. East Asian letters count double."""
+    text = unicodedata.normalize("NFC", text)
+    letters = (
+        len(text) + sum(unicodedata.east_asian_width(each) in "WF" for each in text) + sum(map(str.isupper, text)) / 4
+    )
+    room = width / (size * (0.215 if bold else 0.19)) * (len(text) + 1) / (letters + 1)
+    return textwrap.wrap(text, max(8, int(room)), max_lines=most, placeholder="...")
+
+
+def shrinkage(paper: Paper) -> float:
+    """A page's size on this paper, against that on A4."""
+    return paper.size[0] / WIDTH
+
+
+def age_words(patient: Patient | None) -> str | None:
+    return "{} y {} m".format(*patient.age) if patient and patient.age else None
+
+
 def _about(patient: Patient) -> list[str]:
-    name = patient.name and unicodedata.normalize("NFC", patient.name)[:32]
-    age = patient.age and "{} y {} m".format(*patient.age)
     born = patient.birth_date and f"born {patient.birth_date}"
-    return list(filter(None, (name, patient.id and f"ID {patient.id[:20]}", age or born, patient.date)))
+    return list(filter(None, (patient.id and f"ID {patient.id[:20]}", age_words(patient) or born, patient.date)))
 
 
 class Page:
@@ -71,8 +93,11 @@ class Page:
         self.canvas.set_axis_off()
         self.text(MARGIN, 12, title, 15, weight="bold")
         name = unicodedata.normalize("NFC", name)  # macOS stores a Korean name letter by letter.
-        self.text(WIDTH - MARGIN, 12, name if len(name) <= 50 else f"{name[:23]}...{name[-23:]}", 11, ha="right")
         self.text(MARGIN, 18.5, _DOT.join(facts), 8, color=MUTED)
+        name = name if len(name) <= 50 else f"{name[:23]}...{name[-23:]}"
+        lines = wrapped((patient and patient.name) or "", 88, 9.5, 3, bold=True)
+        for y, line in zip((13.5, 9.5, 5.5), [*reversed(lines), name], strict=False):
+            self.text(WIDTH - MARGIN, y, line, 9.5, ha="right", weight="normal" if line is name else "bold")
         if patient:
             self.text(WIDTH - MARGIN, 18.5, _DOT.join(_about(patient)), 8.5, ha="right", weight="bold")
         self.rule(MARGIN, WIDTH - MARGIN, 22)
@@ -109,6 +134,31 @@ class Page:
         axes.spines[:].set_visible(False)
         return axes
 
+    def picture(self, content: bytes, left: float, top: float, width: float, height: float) -> None:
+        """A picture's file, as large as fits in the middle of a box."""
+        pixels = np.asarray(PIL.Image.open(BytesIO(content)).convert("RGB"))
+        half = np.array(pixels.shape[1::-1]) * min(width / pixels.shape[1], height / pixels.shape[0]) / 2
+        x, y = left + width / 2, top + height / 2
+        self.canvas.imshow(
+            pixels, extent=(x - half[0], x + half[0], y + half[1], y - half[1]), aspect="auto", interpolation="none"
+        )
+
+    def for_clinic(self, settings: ReportSettings) -> "Page":
+        """Add the clinic's name and logo to the finished page, and fit it to the paper."""
+        if settings.logo:
+            self.picture(b64decode(settings.logo), 120, 4.5, 22, 11.5)
+        for index, line in enumerate(lines := wrapped(settings.clinic, 50, 7.5, 3)):
+            self.text(144 if settings.logo else 124, 10.5 + 3.3 * (index - (len(lines) - 1) / 2), line, 7.5)
+        (width, height), scale = settings.paper.size, shrinkage(settings.paper)
+        self.figure.set_size_inches(width / 25.4, height / 25.4)
+        share = scale * HEIGHT / height
+        for axes in self.figure.axes:
+            box = axes.get_position(original=True)
+            axes.set_position((box.x0, (1 - share) / 2 + share * box.y0, box.width, share * box.height))
+        for text in self.figure.findobj(Text) if scale != 1 else ():
+            text.set_fontsize(scale * float(text.get_fontsize()))
+        return self
+
     def save(self, path: Path) -> None:
         """Write a PDF or a PNG, by the suffix."""
         if path.suffix != ".png":
@@ -122,7 +172,7 @@ class Page:
 def write_pdf(pages: Iterable[Page], path: Path) -> None:
     with (
         replacing(path) as temporary,
-        matplotlib.rc_context({"pdf.fonttype": 42}),
+        matplotlib.rc_context({"pdf.fonttype": 42, "pdf.compression": 3, "image.composite_image": False}),
         PdfPages(temporary, metadata={"Creator": SOFTWARE}) as pdf,
     ):
         for page in pages:

@@ -10,6 +10,7 @@ from matplotlib.patheffects import withStroke
 
 from monai_dental.analysis.comparison import Change, FilmComparison, Superimposition
 from monai_dental.analysis.tracing import outlines
+from monai_dental.anatomy.report_settings import Paper
 from monai_dental.reports.page import (
     ALERT,
     BOTTOM,
@@ -23,6 +24,7 @@ from monai_dental.reports.page import (
     Page,
     figures,
     lettering,
+    shrinkage,
 )
 
 #: Orthodontists draw the first tracing in black, and the last in red.
@@ -71,7 +73,7 @@ _LABEL_ANGLES = {
 }
 
 
-def draw_superimpositions(page: Page, comparison: FilmComparison) -> None:
+def draw_superimpositions(page: Page, comparison: FilmComparison, paper: Paper) -> None:
     """At life size on the printed sheet or, if a tracing would not fit, all at one smaller scale."""
     found = {each.name: each for each in comparison.superimpositions}
     warnings = [(warning, ALERT) for warning in comparison.warnings[:2]]
@@ -88,8 +90,9 @@ def draw_superimpositions(page: Page, comparison: FilmComparison) -> None:
         "maxilla": (_MIDDLE + 20, TOP + _HEADING, _MOVES - _MIDDLE - 23, split - TOP - _HEADING),
         "mandible": (_MIDDLE, split - _RAMUS, _MOVES - _MIDDLE - 3, BOTTOM - split + _RAMUS),
     }
-    fit = min([1, *((boxes[name][2:] / size).min() for name, size in sizes.items())])
-    scale = math.floor(20 * fit) / 20 or fit
+    fit = min([1, *(shrinkage(paper) * (boxes[name][2:] / size).min() for name, size in sizes.items())])
+    printed = math.floor(20 * fit) / 20 or fit
+    scale = printed / shrinkage(paper)
     page.canvas.plot([_MIDDLE - 2] * 2, [TOP, BOTTOM], color=RULE, linewidth=0.6)
     y = _list_changes(page, TOP + 2, comparison)
     for name, each in found.items():
@@ -106,7 +109,9 @@ def draw_superimpositions(page: Page, comparison: FilmComparison) -> None:
     )
     words = "Not to true scale"
     if comparison.calibrated:
-        words = f"20 mm. {'True scale' if scale == 1 else f'{100 * scale:.3g} % of true scale'} when printed at 100 %"
+        words = (
+            f"20 mm. {'True scale' if printed == 1 else f'{100 * printed:.3g} % of true scale'} when printed at 100 %"
+        )
         page.canvas.plot([MARGIN, MARGIN + 20 * scale], [BOTTOM - 5] * 2, color=BEFORE, lw=1.5, solid_capstyle="butt")
     page.text(MARGIN, BOTTOM - 2, words, 7, color=MUTED)
 

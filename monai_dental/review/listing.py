@@ -2,18 +2,29 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import lru_cache, partial
+from io import BytesIO
 from typing import Any
 
+import numpy as np
+import PIL.Image
+
+from monai_dental.analysis.visits import stage_of
 from monai_dental.anatomy.facts import OF_A_PATIENT, Facts
+from monai_dental.anatomy.slots import Slot
 from monai_dental.anatomy.task_names import TaskName
 from monai_dental.anatomy.teeth import PhotoView
+from monai_dental.errors import InputError
+from monai_dental.io.dates import folder_date
 from monai_dental.label.app import DentalApp
 from monai_dental.label.learning.scores import Score
 from monai_dental.label.studies import Entry
 from monai_dental.records.claims import About, identified
 from monai_dental.records.labels import FINAL
 from monai_dental.records.patients import Patients
+from monai_dental.tasks.slots import unanalysed_slot
 
 #: How many of an image's copies are named.
 _MOST_COPIES = 3
@@ -41,6 +52,12 @@ class Listed:
     @property
     def pixels(self) -> str | None:
         return self.entry.image.identity.pixels if self.entry.image else None
+
+    @property
+    def group(self) -> str:
+        """Its patient's key, or else its topmost folder, since clinics keep one for each, unless that is a visit's."""
+        top = self.entry.name.partition("/")[0] if "/" in self.entry.name else ""
+        return self.about.patient or f"/{'' if stage_of(top) or folder_date(f'{top}/').date else top}"
 
     @property
     def visit(self) -> tuple[str, str] | None:
@@ -106,22 +123,41 @@ def _rivals(about: About, copies: Sequence[Listed]) -> tuple[Facts, ...]:
     return (*about.rivals, *(each.about.facts for each in copies if each.about.patient not in (None, about.patient)))
 
 
+def _looks_like(image: Listed) -> Slot | None:
+    """For an image that the models refuse."""
+    source = image.app.source
+    with suppress(InputError):
+        return _slot_of(image.app.storage.index.thumbnail(source.identity(image.entry), partial(source.file, image.id)))
+    return None
+
+
+@lru_cache(maxsize=1024)
+def _slot_of(thumbnail: bytes) -> Slot | None:
+    return unanalysed_slot(np.asarray(PIL.Image.open(BytesIO(thumbnail))))
+
+
 def _row(image: Listed, copies: Sequence[Listed]) -> dict[str, Any]:
     app, entry, facts = image.app, image.entry, image.about.facts
     label, score = app.labelling.labels(entry).get(FINAL), app.scores.known(entry)
     cause, unreadable = score and score.cause, score and score.uncertainty is None
     state = "unreadable" if unreadable else "refused" if cause else "new" if score else "waiting"
     view = (label and label.record.get("view")) or facts.view or facts.jaw
+    other = facts.slot or (_looks_like(image) if state == "refused" and not label else None)
     return {
         "task": app.options.task.name,
         "image": image.id,
         "file": entry.name,
         "version": entry.version,
-        "state": "saved" if label else state,
-        "cause": None if label else cause,
+        "state": "shown" if other else "saved" if label else state,
+        "cause": None if label or other else cause,
         "uncertainty": score.uncertainty if score and not cause else None,
-        "view": view_name(app, score, view) if image.sorted and not unreadable else "Image",
+        "view": other.title_words
+        if other
+        else view_name(app, score, view)
+        if image.sorted and not unreadable
+        else "Image",
         "patient": image.about.patient,
+        "group": image.group,
         "date": facts.date,
         "copies": [each.entry.name for each in copies],
         "rivals": [each.description for each in _rivals(image.about, copies)],
