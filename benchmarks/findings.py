@@ -32,7 +32,12 @@ def columella(image: Path, points: dict[str, complex]) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("aariz", type=Path)
-    aariz, points, findings, angles = parser.parse_args().aariz, defaultdict(dict), defaultdict(Counter), []
+    aariz, points, findings, angles = (
+        parser.parse_args().aariz,
+        defaultdict[str, dict](dict),
+        defaultdict[str, Counter](Counter),
+        [],
+    )
     for row in csv.DictReader((aariz / "labels.csv").open()):
         points[row["film"]][row["id"]] = float(row["x"]), float(row["y"])
     for row in csv.DictReader((aariz / "index.csv").open()):

@@ -56,7 +56,7 @@ def main() -> None:
         if set(front := CHART_ROWS[cast.jaw][5:11]) <= set(cast.teeth):
             true = true_front_teeth(cast := crowded(cast, rng) if index % 4 > 1 else cast, front)
             for each in model.predict(render_view(cast, OPTIONS, rng)[0], force=True).measurements:
-                width = each.interval95[1] - each.value
+                width = np.ptp(each.interval95 or 0) / 2
                 pairs[each.id].append(true.incisor_width * np.array([each.value, getattr(true, each.id), width]))
     for id_, rows in pairs.items():
         found, true, width = np.transpose(rows)

@@ -68,7 +68,7 @@ def main() -> None:
     parser.add_argument("aariz", type=Path)
     parser.add_argument("--bundle")
     arguments = parser.parse_args()
-    model, rng, labels = CephModel(arguments.bundle), np.random.default_rng(0), defaultdict(dict)
+    model, rng, labels = CephModel(arguments.bundle), np.random.default_rng(0), defaultdict[str, Points](dict)
     for row in csv.DictReader((arguments.aariz / "labels.csv").open()):
         labels[row["film"]][row["id"]] = complex(float(row["x"]), float(row["y"]))
     changes, rulers = defaultdict(list), defaultdict(list)

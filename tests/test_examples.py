@@ -4,6 +4,7 @@ import doctest
 import inspect
 import re
 import runpy
+import shutil
 import sys
 from importlib import import_module
 
@@ -11,6 +12,7 @@ import numpy as np
 import PIL.Image
 import pytest
 
+from monai_dental import save
 from monai_dental.io.teeth.masks import write_mask
 from tests.generated import toy_mask, write_shapes
 
@@ -62,3 +64,10 @@ def test_the_teeth_example(run, tmp_path):
     assert names["back"]["pred"].shape == (1, *truth.shape)
     assert (np.asarray(names["back"]["label"][0]) == truth).mean() > 0.97
     assert "Mean Dice" in output
+
+
+def test_the_fine_tuning_example(run, ceph, film, tmp_path):
+    save(ceph.predict(shutil.copy(film, tmp_path / "film.jpg")), tmp_path / "film", ["json"])
+    names, output = run("fine_tuning.py", tmp_path)
+    assert np.isfinite(float(output.removeprefix("Loss: ")))
+    assert not np.array_equal(names["network"].dense_head.weight.detach(), ceph._network.dense_head.weight.detach())

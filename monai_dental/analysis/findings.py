@@ -121,11 +121,11 @@ def compare(measurements: Sequence[Measurement], norms: Sequence[Norm], subject:
     for name, table in tables.items():
         rows, used = [], []
         for id_ in table:
-            row, norm = found[name, id_], fitting[name, id_]
-            used += [norm] if norm else []
+            row, chosen = found[name, id_], fitting[name, id_]
+            used += [chosen] if chosen else []
             rows.append(
                 row
-                if norm and norm.own
+                if chosen and chosen.own
                 else _deferring(row, measured[id_].value, leaders[id_], found[leaders[id_], id_])
             )
         every = [norm for norm in norms if norm.analysis == name and (norm.measurement in table or not norm.own)]

@@ -89,7 +89,7 @@ def _joined(name: str, dated: Sequence[Group], slots: Mapping[str, Slot]) -> int
 def group_visits(dates: Mapping[str, str | None], slots: Mapping[str, Slot]) -> tuple[list[Group], int]:
     """The visits, and how many of them, from the first on, are known to be in order."""
     dated = _by_date({name: date for name, date in dates.items() if date}, slots)
-    joining, folders = defaultdict(list), defaultdict(list)
+    joining, folders = defaultdict[int, list[str]](list), defaultdict[str, list[str]](list)
     for name in (name for name, date in dates.items() if not date):
         index = _joined(name, dated, slots)
         (folders[_visits_folder(name)] if index is None else joining[index]).append(name)

@@ -19,6 +19,16 @@ from monai_dental.io.files import file_digest, find_files, replacing
 SHARED_SETTINGS = ("landmarks", "image_size", "working_size", "network_def", "normalize")
 
 
+def network_config(root: Path) -> dict[str, Any]:
+    """What ``monai.bundle.load`` needs of a bundle's inference config. It looks for that under the name ``infer``."""
+    inference = read_config(root, "inference")
+    return {
+        key: inference[key]
+        for key in ("landmarks", "image_size", "download_weights", "network_def")
+        if key in inference
+    }
+
+
 def create_bundle(source: Path, root: Path, training: Mapping[str, Any], initial_weights: str | Path | None) -> None:
     """All of a bundle but its weights, from another's configs and its own training config."""
     shared = {key: training[key] for key in SHARED_SETTINGS if key in training}
@@ -33,6 +43,7 @@ def create_bundle(source: Path, root: Path, training: Mapping[str, Any], initial
                 shutil.copyfile(path, temporary)
     write_config(root, "train", training)
     write_config(root, "inference", read_config(source, "inference") | shared)
+    write_config(root, "infer", network_config(root))
     write_config(root, "metadata", metadata)
     migrate_bundle(root)  # The overlays of a source that is read-only.
     with replacing(root / "docs" / "README.md") as temporary:

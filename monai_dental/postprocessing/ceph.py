@@ -78,8 +78,8 @@ class CephResultd(Resultd):
         left_out = tuple(compress(self.landmarks, outside)) if self.leave_out_outside and not outside.all() else ()
         rows = zip(self.landmarks, points.round(2).tolist(), radii.round(2).tolist(), strict=True)
         found = [
-            Landmark(id_, LANDMARK_NAMES.get(id_, id_), *at, radius, False, Placer.MODEL, tuple(at))
-            for id_, at, radius in rows
+            Landmark(id_, LANDMARK_NAMES.get(id_, id_), x, y, radius, False, Placer.MODEL, (x, y))
+            for id_, (x, y), radius in rows
         ]
         ruler = read_ruler(data["picture"], found) if data.get("picture") and not self._refusal(prediction) else None
         spacing = source.spacing_mm or source.calibrated(ruler=ruler).spacing_mm

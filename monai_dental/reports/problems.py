@@ -36,14 +36,15 @@ _MAIN = (
 )
 _OF_PHOTOS = ("Canine relation", "Molar relation", "Crowding", "Dentition")
 VISITS_A_TABLE = 5
+#: Each column's place, lines, size and style.
+_Cells = list[tuple[float, list[str], float, dict]]
 
 
 def _sentence(text: str) -> str:
     return (text[:1].upper() + text[1:]).replace(" -", " \N{MINUS SIGN}")
 
 
-def _cells(line: Problem) -> list[tuple[float, list[str], float, dict]]:
-    """Each column's place, lines, size and style."""
+def _cells(line: Problem) -> _Cells:
     bold = line.stands_out and not line.edited
     finding = wrapped(line.edited or _sentence(line.finding), _EVIDENCE - _FINDING - 3, 8, bold=bold)
     state = "Edited" if line.edited else "Checked" if line.checked else "Not checked"
@@ -62,7 +63,7 @@ def problem_pages(visit: Visit, warnings: Sequence[str], new_page: Callable[[], 
     paragraphs += [(text, 7, ALERT) for text in warnings]
     struck = [each.topic for each in visit.problems if each.struck]
     paragraphs.append((_KEY + f" Struck by a person: {'; '.join(struck)}." * bool(struck), 7, MUTED))
-    texts = [
+    texts: list[_Cells] = [
         [(MARGIN, [line], size, {"color": colour})]
         for text, size, colour in paragraphs
         for line in wrapped(text, width, size) or [""]

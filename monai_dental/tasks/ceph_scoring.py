@@ -14,17 +14,20 @@ import numpy as np
 import torch
 from scipy.stats import spearmanr
 
-from monai_dental.analysis.cephalometry import add_analysis, ruler_contradiction
+from monai_dental.analysis.cephalometry import add_analysis, extent, ruler_contradiction
 from monai_dental.analysis.isbi_classes import BANDS
 from monai_dental.analysis.measurements import FORMULAS
-from monai_dental.anatomy.landmarks import HEAD_EXTENT_MM, face_extent
-from monai_dental.anatomy.results import CephResult, Landmark
+from monai_dental.anatomy.landmarks import HEAD_EXTENT_MM
+from monai_dental.anatomy.results import CephResult, Landmark, Status
 from monai_dental.data.cases import Case
 from monai_dental.data.cephalograms import read_landmark_cases
 from monai_dental.errors import InputError
 from monai_dental.io.landmarks.annotations import read_annotation
 from monai_dental.metrics.radial_error import SDR_THRESHOLDS_MM, RadialErrorMetric, detection_rate
 from monai_dental.tasks.scoring import Figures, Outcome, Performance, Scores, Scoring, Table
+
+#: How far from a point that was left as it was another model's may lie at no cost, and the error that people correct.
+_LOOKED_AT_MM, _UNSEEN_MM, _TO_FIX_MM = 1.0, 2.5, 2.0
 
 
 class CephScoring(Scoring):
@@ -88,22 +91,41 @@ class CephScoring(Scoring):
         return (f"{text} Check the calibration, on which every error in mm depends.",)
 
     def performance(self, model: Any, cases: Sequence[Mapping[str, str]], served: Any) -> Performance:
-        """The error counts the points that both models find."""
-        errors: dict[str, list[float]] = {}
-        refused = 0
+        """The error counts the points that both models find, as ``known_errors`` does."""
+        rows, refused = [], 0
         for case in cases:
             truth = read_annotation(Path(case["label"])).result
             result = model.predict(case["image"], spacing=truth.image.spacing_mm, force=True)
+            shown = (
+                result if model is served else served.predict(case["image"], spacing=truth.image.spacing_mm, force=True)
+            )
             refused += result.refusal is not None
-            true, found = ({each.id: (each.x, each.y) for each in one.landmarks} for one in (truth, result))
-            scale = np.array(truth.image.pixel_shape)
-            if truth.image.spacing_mm is None:  # The head is taken to be of the usual size.
-                scale *= HEAD_EXTENT_MM / max(face_extent(true, np.array(list(true.values())) * scale), 1)
-            for id_ in true.keys() & found.keys():
-                errors.setdefault(id_, []).append(math.hypot(*np.subtract(found[id_], true[id_]) * scale))
-        error = fmean([each for id_ in served.landmarks for each in errors.get(id_, ())] or [0])
-        added = {id_: round(fmean(errors[id_]), 3) for id_ in errors if id_ not in served.landmarks}
-        return Performance(error, refused, added)
+            found, flagged = (
+                {each.id: each for each in result.landmarks},
+                {each.id for each in shown.landmarks if each.doubtful},
+            )
+            # Without a spacing, the head is taken to be of the usual size.
+            scale = np.multiply(
+                truth.image.pixel_shape, 1 if truth.image.spacing_mm else HEAD_EXTENT_MM / max(extent(truth), 1)
+            )
+            for each in (each for each in truth.landmarks if each.id in found):
+                distance = math.hypot(*scale * (found[each.id].x - each.x, found[each.id].y - each.y))
+                rows.append((each.id, distance, each.status in (Status.CHANGED, None), each.id in flagged))
+        known = np.array([row[1:] for row in rows if row[0] in served.landmarks] or [(0, 1, 0)], float).T
+        errors = known_errors(known[0], known[1] > 0, known[2] > 0)
+        new = dict.fromkeys(id_ for id_, *_ in rows if id_ not in served.landmarks)
+        added = {id_: round(fmean(row[1] for row in rows if row[0] == id_), 3) for id_ in new}
+        return Performance(float(errors.mean()), refused, added, float((known[0] > _TO_FIX_MM).sum() / len(cases)))
+
+
+def known_errors(distances: np.ndarray, placed: np.ndarray, flagged: np.ndarray) -> np.ndarray:
+    """What saved labels show of a model's errors, from its distances to their points in mm.
+
+    A point that no person ``placed`` is an earlier model's, and shows only that the truth lies near. It shows less
+    still where people moved no points but ``flagged`` ones, since they may not have looked at the rest.
+    """
+    looked_at = flagged | (placed & ~flagged).any()
+    return np.where(placed, distances, (distances - np.where(looked_at, _LOOKED_AT_MM, _UNSEEN_MM)).clip(min=0))
 
 
 def labelled(result: CephResult, ids: Sequence[str], truth: np.ndarray) -> CephResult:

@@ -23,11 +23,16 @@ Outcome = tuple[dict[str, Any] | None, InputError | None]
 
 @dataclass(frozen=True)
 class Performance:
-    """A model's error on held-out labels, how many of their images it refuses, and its error on added points."""
+    """A model's error on held-out labels, how many of their images it refuses, and its error on added points.
+
+    Attributes:
+        to_fix: how many marks on an image a person would still have to correct, if that is counted.
+    """
 
     error: float
     refused: int = 0
     added: dict[str, float] = field(default_factory=dict)
+    to_fix: float | None = None
 
 
 class Scoring(ABC):

@@ -11,11 +11,12 @@ from inspect import ismodule
 import numpy as np
 import pytest
 import torch
-from monai.bundle import ConfigExpression, ckpt_export, run, verify_metadata, verify_net_in_out
+from monai.bundle import ConfigExpression, ckpt_export, load, run, verify_metadata, verify_net_in_out
 
 from monai_dental import CephModel, TeethModel, read_result
+from monai_dental.bundle import BUNDLE_DIR
 from monai_dental.bundle.locate import find_bundle, read_config
-from monai_dental.bundle.writing import SHARED_SETTINGS
+from monai_dental.bundle.writing import SHARED_SETTINGS, network_config
 from monai_dental.inferers.int8 import load_onnxruntime
 from monai_dental.io.teeth.masks import read_mask
 from monai_dental.transforms.view import View, size_of
@@ -50,7 +51,7 @@ def test_verify_net_in_out_and_ckpt_export(task, tmp_path, request):
 @both
 def test_the_exported_networks_agree_with_the_bundle(task, command, tmp_path, request):
     model = request.getfixturevalue(task)
-    assert command("export", task, "-o", tmp_path)[0] == 0
+    assert command("export", task, "-o", tmp_path, "--bundle", model.root)[0] == 0
     session = load_onnxruntime().InferenceSession(tmp_path / "model.onnx")
     (demo,) = (model.root / "docs").glob("*.jpg")
     sample = model._preprocessing({"image": demo})["image"].float()
@@ -110,7 +111,9 @@ def test_the_stock_evaluation_agrees_with_ours(ceph, command, shared, tmp_path):
         int8=False,
         **folders,
     )
-    assert command("evaluate", "ceph", tmp_path, "--no-int8", "-o", tmp_path / "ours.json")[0] == 0
+    assert (
+        command("evaluate", "ceph", tmp_path, "--bundle", ceph.root, "--no-int8", "-o", tmp_path / "ours.json")[0] == 0
+    )
     stock = dict(line.split(",") for line in (tmp_path / "metrics.csv").read_text().split())
     ours = json.loads((tmp_path / "ours.json").read_text())["summary"]["mre_mm"]["value"]
     assert float(stock["val_mre_mm"]) == pytest.approx(ours, abs=0.005)
@@ -158,3 +161,11 @@ def test_stock_training_leaves_a_bundle_with_the_overrides_that_define_its_netwo
 def test_a_shipped_bundle_goes_by_its_name(command, film, tmp_path):
     assert find_bundle("teeth", "teeth_segmentation") == find_bundle("teeth")
     assert "is not ceph_landmarks" in command("ceph", film, "-o", tmp_path, "--bundle", "teeth_segmentation")[2]
+
+
+@pytest.mark.parametrize("name", ["ceph_tracing", "ceph_landmarks", "teeth_segmentation"])
+def test_monai_loads_each_shipped_network_with_its_weights(name):
+    network = load(name, bundle_dir=BUNDLE_DIR, workflow_type="infer")
+    weights = torch.load(BUNDLE_DIR / name / "models" / "model.pt", weights_only=True)
+    assert all(torch.equal(each.float().cpu(), weights[key].float()) for key, each in network.state_dict().items())
+    assert read_config(BUNDLE_DIR / name, "infer") == network_config(BUNDLE_DIR / name)

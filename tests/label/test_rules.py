@@ -6,6 +6,7 @@ import hashlib
 import tarfile
 from unittest.mock import MagicMock
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -24,6 +25,7 @@ from monai_dental.label.serving.served import ServedModel
 from monai_dental.records.damage import Damage
 from monai_dental.records.workspace import Workspace
 from monai_dental.tasks import get_task
+from monai_dental.tasks.ceph_scoring import known_errors
 from monai_dental.tasks.scoring import Performance
 from monai_dental.web import ohif
 from monai_dental.web.guard import Guard
@@ -164,3 +166,17 @@ def test_the_label_extra_is_not_offered_to_a_python_that_cannot_have_it(monkeypa
     monkeypatch.setattr("monai_dental.cli.options.sys", MagicMock(version_info=(3, 13, 0)))
     with pytest.raises(InputError, match=r"only on Python 3\.11 and 3\.12"):
         require_extra("label", "a_missing_module")
+
+
+@pytest.mark.parametrize("rater", ["fixes large errors", "fixes flagged points", "fixes everything"])
+def test_a_model_is_not_judged_by_its_likeness_to_the_points_that_were_left(rater):
+    rng, accepted = np.random.default_rng(0), {0.9: 0, 1.1: 0}
+    for ratio in [*accepted] * 50:
+        sigma = rng.lognormal(0, 0.5, 20 * 19)
+        old, other = sigma * (rng.normal(size=(2, len(sigma), 2)) @ (1, 1j))
+        new, flagged = ratio * (0.95 * old + np.sqrt(1 - 0.95**2) * other), sigma > 1.7
+        placed = {"fixes large errors": abs(old) > 2, "fixes flagged points": flagged}.get(rater, sigma > 0)
+        before, after = (known_errors(abs(each - old * ~placed), placed, flagged).mean() for each in (old, new))
+        accepted[ratio] += objection(Performance(before), Performance(after), gross=10) is None
+    assert accepted[0.9] >= 45
+    assert accepted[1.1] <= 5

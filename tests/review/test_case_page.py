@@ -3,7 +3,7 @@ import json
 import PIL.Image
 from playwright.sync_api import expect
 
-from tests.label.servers import reviewing
+from tests.label.servers import Review
 from tests.needs import pdf_text
 from tests.review.browser import chromium, drag, place, press, save, tab
 from tests.standard_records import both_sides, face, save_as_camera
@@ -13,7 +13,7 @@ def test_from_a_cameras_folder_to_a_report_with_a_persons_own_words(film, arch, 
     for number, each in enumerate([face(), PIL.Image.open(arch), both_sides(film, (900, 450)), PIL.Image.open(film)]):
         save_as_camera(each, tmp_path / "camera" / "Ana" / "before" / f"IMG_{number}.JPG", "2024-03-14" * (number < 2))
     (clinic := tmp_path / "clinic").mkdir()
-    with reviewing(clinic) as server, chromium() as browser, tab(browser) as page:
+    with Review(clinic, tmp_path) as server, chromium() as browser, tab(browser) as page:
         page.goto(server.url)
         page.locator("input[webkitdirectory]").set_input_files(tmp_path / "camera" / "Ana")
         expect(page.locator("#notices")).to_contain_text("Added 4 images")
