@@ -26,7 +26,8 @@ films = Dataset(landmark_cases(sys.argv[1], config["landmarks"]), augment)
 
 loss, optimizer = DCeLRLoss(), torch.optim.AdamW(network.train().parameters(), lr=1e-4)
 for batch in DataLoader(films, batch_size=2, shuffle=True):
-    value = loss(network(batch["image"], batch["label"]), batch["label"])
+    points = batch["label"].float()
+    value = loss(network(batch["image"], points), points)
     optimizer.zero_grad()
     value.backward()
     optimizer.step()
