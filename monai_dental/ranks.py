@@ -22,7 +22,7 @@ def world_size() -> int:
 
 
 def default_device() -> str:
-    """This process's GPU, if there is one."""
+    """This process's CUDA GPU, if there is one. Apple's MPS is not used: it lacks float64, which points are in."""
     if not torch.cuda.is_available():
         return "cpu"
     return f"cuda:{int(os.environ.get('LOCAL_RANK', 0)) % torch.cuda.device_count()}"
@@ -44,7 +44,9 @@ def join(device: str = "cpu") -> None:
     if world_size() > 1 and not dist.is_initialized():
         if on_gpu := torch.device(device).type == "cuda":
             torch.cuda.set_device(own_device(str(device)))
-        backend = "nccl" if on_gpu and dist.is_nccl_available() else "gloo"  # Windows has no NCCL.
+        # Windows has no NCCL, and NCCL refuses two ranks on one GPU.
+        one_each = on_gpu and int(os.environ.get("LOCAL_WORLD_SIZE", 1)) <= torch.cuda.device_count()
+        backend = "nccl" if one_each and dist.is_nccl_available() else "gloo"
         # One rank's share of a large batch can take far longer than another's.
         dist.init_process_group(backend, timeout=timedelta(hours=24))
         atexit.register(dist.destroy_process_group)

@@ -22,6 +22,7 @@ SHARED_SETTINGS = ("landmarks", "image_size", "working_size", "network_def", "no
 def create_bundle(source: Path, root: Path, training: Mapping[str, Any], initial_weights: str | Path | None) -> None:
     """All of a bundle but its weights, from another's configs and its own training config."""
     shared = {key: training[key] for key in SHARED_SETTINGS if key in training}
+    shared["inferer"] = _inferer(source, training)
     parent = bundle_of(initial_weights) if initial_weights else None
     metadata, card = _metadata(source, root, shared, parent), _card(source, root, parent)
     seen = training_images(parent) if parent else set()
@@ -38,6 +39,14 @@ def create_bundle(source: Path, root: Path, training: Mapping[str, Any], initial
     with replacing(root / "docs" / "README.md") as temporary:
         temporary.write_text(card, encoding="utf-8")
     add_training_images(root, seen, afresh=True)
+
+
+def _inferer(source: Path, training: Mapping[str, Any]) -> dict[str, Any]:
+    """The one that validates, with the arguments that only inference needs, such as the search for a film's turn."""
+    inferer, before = read_config(source, "inference")["inferer"], read_config(source, "train")["validate"]["inferer"]
+    own, validating = inferer.keys() - before.keys(), training["validate"]["inferer"]
+    same_class = validating["_target_"] == inferer["_target_"]
+    return {key: value for key, value in inferer.items() if key in own and same_class} | validating
 
 
 def _metadata(source: Path, root: Path, settings: Mapping[str, Any], parent: Path | None) -> dict[str, Any]:

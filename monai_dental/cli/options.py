@@ -140,7 +140,8 @@ def describe_device(asked: str | None) -> str:
     device = choose_device(asked)
     if device.type == "cuda":
         return f"{device}, {torch.cuda.get_device_name(device)}"
-    return str(device) if asked else f"{device}, as PyTorch sees no GPU"
+    reason = "Apple's GPU (MPS) is not supported" if torch.backends.mps.is_available() else "PyTorch sees no GPU"
+    return str(device) if asked else f"{device}, as {reason}"
 
 
 def add_batch(parser: ArgumentParser, inputs: str, formats: Collection[str], defaults: Sequence[str]) -> None:

@@ -29,7 +29,7 @@ class GradientClipper:
 
 
 class EpochSeeder:
-    """Seed each epoch by its number, so that a resumed run does not replay the first epochs' augmentations.
+    """Seed each epoch by its number and the rank, so that neither a resumed run nor a rank repeats augmentations.
 
     Example:
         >>> handlers = [EpochSeeder(Compose(), seed=0)]
@@ -43,9 +43,9 @@ class EpochSeeder:
         engine.add_event_handler(Events.EPOCH_STARTED, self)
 
     def __call__(self, engine: Engine) -> None:
-        seed = (self.seed * 100_003 + engine.state.epoch) % 2**32
-        torch.manual_seed(seed)
-        self.transform.set_random_state((seed + 7919 * ranks.rank()) % 2**32)
+        seed = (self.seed * 100_003 + engine.state.epoch + 7919 * ranks.rank()) % 2**32
+        torch.manual_seed(seed)  # A loader's workers draw their seeds from this, and seed the transform again.
+        self.transform.set_random_state(seed)
 
 
 class BufferSync:

@@ -51,9 +51,11 @@ def test_each_rank_takes_its_own_gpu_unless_one_is_named(second_of_two):
 
 
 @pytest.mark.parametrize(
-    ("device", "has_nccl", "backend"), [("cuda", True, "nccl"), ("cuda", False, "gloo"), ("cpu", True, "gloo")]
+    ("device", "has_nccl", "count", "backend"),
+    [("cuda", True, 2, "nccl"), ("cuda", True, 3, "gloo"), ("cuda", False, 2, "gloo"), ("cpu", True, 2, "gloo")],
 )
-def test_nccl_is_used_only_where_pytorch_has_it(device, has_nccl, backend, second_of_two, monkeypatch):
+def test_nccl_is_used_only_where_it_can_be(device, has_nccl, count, backend, second_of_two, monkeypatch):
+    monkeypatch.setenv("LOCAL_WORLD_SIZE", str(count))
     dist = MagicMock(is_initialized=lambda: False, is_nccl_available=lambda: has_nccl)
     monkeypatch.setattr(ranks, "dist", dist)
     monkeypatch.setattr(torch.cuda, "set_device", (chosen := []).append)
@@ -65,6 +67,12 @@ def test_a_gpu_is_named_with_its_model(monkeypatch):
     monkeypatch.setattr("monai_dental.bundle.locate.choose_device", torch.device)
     monkeypatch.setattr(torch.cuda, "get_device_name", lambda _: "A card")
     assert describe_device("cuda:1") == "cuda:1, A card"
+
+
+def test_apples_gpu_is_said_not_to_be_used(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
+    assert describe_device(None) == "cpu, as Apple's GPU (MPS) is not supported"
 
 
 def test_a_run_names_its_device_once_and_not_among_the_failures(command, tmp_path, monkeypatch):

@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from threading import Thread
 from typing import Any
 
 from monai_dental.anatomy.landmarks import LANDMARK_NAMES
@@ -17,6 +16,7 @@ from monai_dental.errors import InputError
 from monai_dental.io.landmarks.annotations import read_annotation
 from monai_dental.io.typed_json import read_json, write_json
 from monai_dental.label.learning.judging import judge
+from monai_dental.label.learning.lifeline import end_with_the_server
 from monai_dental.records.workspace import REPORT
 from monai_dental.tasks import get_task
 
@@ -60,13 +60,8 @@ def tune(folder: Path) -> None:
     write_json(report, new / REPORT)
 
 
-def _end_with_the_server() -> None:
-    os.read(0, 1)  # Returns when the server's end of the pipe closes, however the server ends.
-    os._exit(1)
-
-
 if __name__ == "__main__":
-    Thread(target=_end_with_the_server, daemon=True).start()
+    end_with_the_server()
     with suppress(AttributeError):  # Windows has no nice.
         os.nice(5)
     try:
