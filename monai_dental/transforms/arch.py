@@ -17,7 +17,7 @@ from monai_dental.anatomy.teeth import DENTITION, MASK_VALUES, POSITIONS, Jaw, f
 from monai_dental.networks.blocks.dentition import BITE, NO_TEETH, ROW_OF, TURNED_BITE
 from monai_dental.networks.nets.teethseg import LOWER, NO_ARCH, TURNED, UPPER
 from monai_dental.transforms.spatial import Data, Move, Spatiald, like
-from monai_dental.transforms.view import View, size_of
+from monai_dental.transforms.view import View, as_array, size_of
 
 Sample = dict[Hashable, Any]
 
@@ -61,7 +61,7 @@ class UprightArchd(Spatiald):
         self.turn = turn
 
     def choose(self, data: Sample, image: Any) -> tuple[Sample, View]:
-        centres = tooth_centres(np.asarray(data[self.mask_keys[0]], np.uint8)[0])
+        centres = tooth_centres(as_array(data[self.mask_keys[0]], np.uint8)[0])
         mirror, turns = orient_arch(centres)
         direct = View.turn(size_of(image), 0, mirror)
         return data | ({"bite": True} if is_bite(centres) else {}), direct.then(

@@ -9,7 +9,8 @@ from monai.config import KeysCollection
 from monai.transforms import MapTransform
 
 from monai_dental.analysis.conventions import face_scale, table
-from monai_dental.transforms.spatial import like
+from monai_dental.transforms.spatial import device_of, like
+from monai_dental.transforms.view import as_array
 
 
 class ExpectedPointsd(MapTransform):
@@ -33,9 +34,9 @@ class ExpectedPointsd(MapTransform):
         d, face = dict(data), table("mean")
         usual = np.array([face.get(id_, np.nan) for id_ in self.landmarks])
         for key in self.key_iterator(data):
-            points = np.asarray(d[key], dtype=float) @ [1, 1j]
+            points = as_array(d[key]) @ [1, 1j]
             known = ~np.isnan(points + usual)
             if scale := face_scale(dict(zip(self.landmarks[known], points[known], strict=True)), face):
                 points = np.where(np.isnan(points), scale * usual + (points - scale * usual)[known].mean(), points)
-            d[f"expected_{key}"] = like(torch.view_as_real(torch.as_tensor(points)), d[key])
+            d[f"expected_{key}"] = like(torch.view_as_real(torch.as_tensor(points, device=device_of(d[key]))), d[key])
         return d

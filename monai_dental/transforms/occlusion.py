@@ -12,7 +12,7 @@ from monai.utils import convert_to_tensor
 from PIL import Image, ImageDraw
 
 from monai_dental.transforms.spatial import like
-from monai_dental.transforms.view import Size, size_of
+from monai_dental.transforms.view import Size, as_array, size_of
 
 
 class _RandCoverd(RandomizableTransform, MapTransform):
@@ -31,7 +31,7 @@ class _RandCoverd(RandomizableTransform, MapTransform):
         self.point_key = point_key
 
     def __call__(self, data: Mapping[Hashable, Any]) -> dict[Hashable, Any]:
-        d, points = dict(data), np.asarray(data[self.point_key], dtype=float)
+        d, points = dict(data), as_array(data[self.point_key])
         self.randomize(None)
         points, keys = points[~np.isnan(points).any(axis=1)], list(self.key_iterator(d))
         if self._do_transform and keys and len(points):

@@ -10,7 +10,8 @@ from monai.data import MetaTensor, get_track_meta
 from monai.transforms import InvertibleTransform, MapTransform
 from monai.utils import TraceKeys, convert_to_tensor, ensure_tuple
 
-from monai_dental.transforms.view import View, size_of
+from monai_dental.transforms.caches import check_no_move_was_dropped
+from monai_dental.transforms.view import View, as_array, size_of
 
 Data = Mapping[Hashable, Any]
 #: In the metadata of points: the affine of the image whose pixels they are in.
@@ -30,6 +31,10 @@ def like(values: torch.Tensor, original: Any) -> torch.Tensor:
     if not get_track_meta():
         return values
     return MetaTensor(values).copy_meta_from(original) if isinstance(original, MetaTensor) else MetaTensor(values)
+
+
+def device_of(values: Any) -> torch.device | None:
+    return values.device if isinstance(values, torch.Tensor) else None
 
 
 class Spatiald(MapTransform, InvertibleTransform):
@@ -56,6 +61,8 @@ class Spatiald(MapTransform, InvertibleTransform):
         if not images:
             return d
         first, points = data[images[0]], [key for key in self.point_keys if key in d]
+        if points and not isinstance(first, MetaTensor):
+            check_no_move_was_dropped(self)
         catching_up = {key: _since_placed(d[key], first) for key in points}
         d |= {key: catching_up[key].move(d[key]) for key in points}
         d, view = self.choose(d, first)
@@ -68,7 +75,7 @@ class Spatiald(MapTransform, InvertibleTransform):
             d[key] = like(moved if key in images else moved.to(values.dtype), data[key])
             self._push(d[key], data[key], view, record | {"mode": "bilinear" if key in images else mode})
         for key in points:
-            d[key] = like(torch.as_tensor(move.move(d[key])), data[key])
+            d[key] = like(torch.as_tensor(move.move(d[key]), device=device_of(data[key])), data[key])
             if isinstance(d[key], MetaTensor):
                 d[key].meta[_FRAME] = d[images[0]].affine
                 extra = record | {"matrix": view.matrix.tolist(), "before": catching_up[key].matrix.tolist()}
@@ -76,7 +83,7 @@ class Spatiald(MapTransform, InvertibleTransform):
 
         if d.get("spacing") is not None:
             whole = catching_up[points[0]].then(view) if points else view
-            steps = np.broadcast_to(d["spacing"], 2)[:, None] * whole.inverse().matrix[:2, :2]
+            steps = np.broadcast_to(as_array(d["spacing"]), 2)[:, None] * whole.inverse().matrix[:2, :2]
             d["spacing"] = torch.as_tensor(np.linalg.norm(steps, axis=0))
         return d
 

@@ -15,12 +15,17 @@ import numpy as np
 import torch
 from monai.data import MetaTensor
 from monai.data.utils import to_affine_nd
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 from torch.nn import functional as F
 
 Size = tuple[int, int]
 #: The entries of a 4x4 affine on (row, column, slice, 1) that act on (x, y, 1).
 _PLANE = np.ix_([1, 0, 3], [1, 0, 3])
+
+
+def as_array(values: ArrayLike, dtype: DTypeLike = float) -> np.ndarray:
+    """NumPy alone cannot take a tensor that is on a GPU."""
+    return np.asarray(values.detach().cpu() if isinstance(values, torch.Tensor) else values, dtype)
 
 
 def size_of(image: torch.Tensor | np.ndarray) -> Size:
@@ -124,7 +129,7 @@ class View:
 
     def move(self, points: ArrayLike) -> np.ndarray:
         """Where points of the source lie in the view. Missing points (NaN) stay missing."""
-        return np.asarray(points, dtype=float) @ self.matrix[:2, :2].T + self.matrix[:2, 2]
+        return as_array(points) @ self.matrix[:2, :2].T + self.matrix[:2, 2]
 
     def resample(self, image: torch.Tensor, mode: str = "bicubic", fill: float = 0.0) -> torch.Tensor:
         """The image as the view shows it, with ``fill`` outside. Shrinking is antialiased unless mode is nearest."""

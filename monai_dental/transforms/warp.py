@@ -11,7 +11,7 @@ from monai.transforms import Randomizable
 from monai_dental.analysis.measurements import head_axes
 from monai_dental.transforms.spatial import Spatiald
 from monai_dental.transforms.steps import Step
-from monai_dental.transforms.view import View, size_of
+from monai_dental.transforms.view import View, as_array, size_of
 
 Sample = dict[Hashable, Any]
 
@@ -46,8 +46,8 @@ class Warpd(Spatiald):
         self.steps = steps
 
     def choose(self, data: Sample, image: Any) -> tuple[Sample, View]:
-        marks = [data[key] for key in self.point_keys if key in data]
-        marks += [4 * np.argwhere(np.asarray(data[key])[0, ::4, ::4].T) for key in self.mask_keys if key in data]
+        marks = [as_array(data[key]) for key in self.point_keys if key in data]
+        marks += [4 * np.argwhere(as_array(data[key], None)[0, ::4, ::4].T) for key in self.mask_keys if key in data]
         subject = np.concatenate([np.empty((0, 2)), *marks])
         view = View.identity(size_of(image))
         for step in self.steps:
