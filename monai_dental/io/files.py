@@ -6,11 +6,23 @@ import re
 import secrets
 import shutil
 import time
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import takewhile
+from operator import eq
 from pathlib import Path
 
 from monai_dental.errors import InputError
+from monai_dental.io.passed_over import PassedOver
+
+_SYSTEM_FOLDERS = {
+    *("@eadir", "#recycle", "#snapshot", "@tmp", "@sharebin"),  # Synology
+    *("@recycle", "@recently-snapshot", "@__thumb", "@transcode"),  # QNAP
+    *("$recycle.bin", "recycler", "system volume information", "~snapshot", "lost+found"),
+    *("__macosx", "network trash folder", "temporary items"),
+}
+_OWN_HIDDEN = (".monai-dental", ".partial-")
 
 
 @contextmanager
@@ -94,12 +106,35 @@ def cache_folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "monai_dental")
 
 
-def find_files(folder: Path, wanted: Callable[[Path], bool]) -> list[Path]:
-    """The wanted files in a folder and its subfolders, sorted. Hidden files and folders are passed over."""
+def path_parts(path: str | Path) -> tuple[str, ...]:
+    """The names in a path from any system, the same in any letter case and however their accents are encoded."""
+    text = unicodedata.normalize("NFKC", str(path)).casefold()
+    return tuple(part for part in re.split(r"[\\/]", text) if part not in ("", ".", ".."))
+
+
+def shared_parts(one: Iterable[str], other: Iterable[str]) -> int:
+    """With how many names two paths begin alike."""
+    return sum(takewhile(bool, map(eq, one, other)))
+
+
+def is_hidden(name: str) -> bool:
+    """Whether a file or folder is hidden, or is where a file server or a system keeps thumbnails or deleted files."""
+    return name.startswith(".") or name.casefold() in _SYSTEM_FOLDERS
+
+
+def find_files(folder: Path, wanted: Callable[[Path], bool], passed_over: PassedOver | None = None) -> list[Path]:
+    """The wanted files in a folder and its subfolders, sorted. ``passed_over`` is told where it did not look."""
     if not folder.is_dir():
         raise InputError("no such folder", folder)
-    return sorted(
-        path
-        for path in folder.rglob("*")
-        if not any(part.startswith(".") for part in path.relative_to(folder).parts) and path.is_file() and wanted(path)
-    )
+    found, note = [], (passed_over or PassedOver()).add
+    for parent, folders, files in os.walk(folder, onerror=lambda error: note(error.filename, "it cannot be opened")):
+        for path in (Path(parent, name) for name in sorted(folders + files)):
+            if is_hidden(path.name):
+                if not path.name.startswith(_OWN_HIDDEN):
+                    note(path, "hidden, or a system's folder of thumbnails or deleted files")
+            elif os.path.isfile(path):  # noqa: PTH113
+                found += [path] * wanted(path)
+            elif path.is_symlink():
+                note(path, "a link to a folder, or to nothing")
+        folders[:] = sorted(name for name in folders if not is_hidden(name))
+    return sorted(found)

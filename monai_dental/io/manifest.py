@@ -2,7 +2,6 @@
 
 import os
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
@@ -15,15 +14,24 @@ from monai_dental.anatomy.patients import Sex, name_key
 from monai_dental.anatomy.teeth import Dentition, Jaw, PhotoView
 from monai_dental.errors import InputError
 from monai_dental.io.dates import Dates, folder_date
-from monai_dental.io.files import reading
+from monai_dental.io.files import path_parts, reading
 from monai_dental.io.images.files import image_stem
 from monai_dental.io.tables import Row, read_table
 
 _SPACINGS = ("spacing", "pixel spacing", "pixel size")
 _COLUMNS = {
     "file": ("file name", "image", "path"),
-    "patient": ("patient name", "name"),
-    "patient_id": (),
+    "patient": ("patient name", "full name", "name", "nom", "nome", "nombre", "naam"),
+    "first_name": (
+        *("given name", "first names", "given names", "forename", "forenames", "christian name", "first", "fname"),
+        *("patient first name", "vorname", "pr\u00e9nom", "prenom", "voornaam"),
+    ),
+    "middle_name": ("middle names", "middle initial", "middle"),
+    "last_name": (
+        *("surname", "family name", "last", "lname", "patient last name", "patient surname"),
+        *("nachname", "familienname", "nom de famille", "apellido", "apellidos", "cognome", "sobrenome", "achternaam"),
+    ),
+    "patient_id": ("patient number", "patient no", "mrn", "chart number", "chart no", "record number"),
     "date": ("image date", "visit date", "study date", "date taken"),
     "birth_date": ("date of birth", "dob", "born", "birthday"),
     "sex": ("gender",),
@@ -55,22 +63,25 @@ _WORDS: dict[str, dict[Any, str]] = {
         None: "auto",
     },
 }
+_NAMING = ("patient", "first_name", "patient_id")
 _MOST_MM = 5
 
 
 @dataclass(frozen=True)
 class Manifest:
-    """``rows`` has each row's line, the file as it is written there, and its facts."""
+    """``rows`` has each row's line, the file as it is written there, and its facts. ``unused`` are headings."""
 
     path: Path
     rows: tuple[tuple[int, str, Facts], ...]
+    unused: tuple[str, ...] = ()
 
     def match(self, files: Iterable[Path]) -> tuple[dict[Path, Facts], list[str]]:
         """The facts for those of the files that have a row, and a message for each row that names no file.
 
         A row names a file by its path from the manifest's folder, or by as much of the path's end as tells it from the
-        others. Letter case, the kind of slash and the suffix do not matter. A row for an existing file that is not
-        among these is passed over. Raises ``InputError`` if a row fits several files, or two rows disagree.
+        others. Letter case, the kind of slash and the suffix do not matter, and nor do the zeros that a spreadsheet
+        drops before a number. A row for an existing file that is not among these is passed over. Raises ``InputError``
+        if a row fits several files, or two rows disagree.
         """
         files = list(files)
         index = _Index(files)
@@ -95,29 +106,27 @@ class Manifest:
         return {file: facts for file, (_, facts) in found.items()}, unmatched
 
 
-def _parts(path: str | Path) -> tuple[str, ...]:
-    text = unicodedata.normalize("NFKC", str(path)).casefold()
-    return tuple(part for part in re.split(r"[\\/]", text) if part not in ("", ".", ".."))
-
-
 class _Index:
     """Files by each end of their paths, with the suffix and without."""
 
     def __init__(self, files: Collection[Path]) -> None:
         self._whole = {os.path.abspath(file): file for file in files}  # noqa: PTH100
         self._ends: dict[tuple[str, ...], list[Path]] = defaultdict(list)
+        self._numbered: dict[str, list[Path]] = defaultdict(list)
         for whole, file in self._whole.items():
-            parts = _parts(whole)
-            for name in {parts[-1], *_parts(image_stem(file))}:
+            if (stem := image_stem(file)).isdecimal():
+                self._numbered[stem.lstrip("0") or "0"].append(file)
+            parts = path_parts(whole)
+            for name in {parts[-1], *path_parts(image_stem(file))}:
                 for start in range(len(parts)):
                     self._ends[*parts[start:-1], name].append(file)
 
     def exactly(self, path: Path) -> list[Path]:
         whole = os.path.abspath(path)  # noqa: PTH100
-        return [self._whole[whole]] if whole in self._whole else self._ends.get(_parts(whole), [])
+        return [self._whole[whole]] if whole in self._whole else self._ends.get(path_parts(whole), [])
 
     def ending_with(self, place: str) -> list[Path]:
-        return self._ends.get(_parts(place), [])
+        return self._ends.get(path_parts(place)) or self._numbered.get(place.removesuffix(".0"), [])
 
     def moved(self, place: str, folder: Path, facts: Facts) -> list[Path]:
         """The files that a full path may mean, which is from before their folder was moved.
@@ -125,10 +134,10 @@ class _Index:
         Many patients have a ``before/ceph.jpg``. So the paths must agree from the folder that is named after the row's
         patient or, if none is, in all of the file's path from the manifest's ``folder``.
         """
-        parts = _parts(place)
+        parts = path_parts(place)
         if own := [start for start, part in enumerate(parts[:-1]) if _is_named_after(part, facts)]:
             return self._ends.get(parts[own[0] :], [])
-        above = _parts(os.path.abspath(folder))  # noqa: PTH100
+        above = path_parts(os.path.abspath(folder))  # noqa: PTH100
         ends = (parts[start:] for start in range(len(parts) - 1))
         fitting = (self._ends.get((*above, *end)) or self._beside(above, end) for end in ends)
         return next(filter(None, fitting), [])
@@ -148,13 +157,30 @@ def _is_named_after(folder: str, patient: Facts) -> bool:
 def read_manifest(path: Path) -> Manifest:
     """Raises ``InputError`` for a cell that cannot be read, or could mean two things."""
     with reading(path, "a manifest"):
-        if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
-            raise InputError("save the sheet as CSV, and give that")
+        if path.suffix.lower() in (".xls", ".xlsb", ".ods", ".numbers"):
+            raise InputError("save the sheet as .xlsx or as CSV in UTF-8, and give that")
         rows = read_table(path, _COLUMNS, ("file",))
         if rows and len(rows[0].headings) == 1:
             raise InputError(f"it has none of the columns {', '.join(list(_COLUMNS)[1:])}")
+        if rows and rows[0].headings.keys() & {"last_name", *_NAMING} == {"last_name"}:
+            heading = rows[0].headings["last_name"]
+            raise InputError(f"{heading!r} does not tell relatives apart; add a column first_name or patient_id")
         dates = Dates(row.text(column) for row in rows for column in ("date", "birth_date"))
-        return Manifest(path, tuple((row.line, row.text("file").strip('"'), _facts(row, dates)) for row in rows))
+        listed = tuple((row.line, row.text("file").strip('"'), _facts(row, dates)) for row in rows)
+        unused = (heading for row in rows for heading, cell in row.others.items() if heading and cell)
+        return Manifest(path, listed, tuple(dict.fromkeys(unused)))
+
+
+def _name(row: Row) -> str | None:
+    """Beside a column of first names or of surnames, that of the name may hold the other part, or all of it."""
+    first, middle, name, last = (_tidy(row, each) for each in ("first_name", "middle_name", "patient", "last_name"))
+    said = set(name_key(name).split())
+    first, middle, last = ("" if set(name_key(part).split()) <= said else part for part in (first, middle, last))
+    return " ".join(filter(None, (first, middle, name, last) if first else (name, middle, last))) or None
+
+
+def _tidy(row: Row, column: str) -> str:
+    return " ".join(row.text(column).split()).strip("-")
 
 
 def _facts(row: Row, dates: Dates) -> Facts:
@@ -166,7 +192,7 @@ def _facts(row: Row, dates: Dates) -> Facts:
         raise InputError(f"{_where(row, 'date')}: {taken} is before the birth date, {born}")
     if born and born > date.today().isoformat():
         raise InputError(f"{_where(row, 'birth_date')}: {born} lies in the future")
-    name, id_ = (" ".join(row.text(column).split()).strip("-") or None for column in ("patient", "patient_id"))
+    name, id_ = _name(row), _tidy(row, "patient_id") or None
     words = {column: _word(row, column) for column in _WORDS}
     if words["jaw"] and words["view"] and words["view"] != words["jaw"]:
         raise InputError(f"{_where(row, 'view')}: a {words['view']} view is not one of the {words['jaw']} jaw")

@@ -2,17 +2,16 @@
 
 import csv
 import io
-import math
+import json
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice, product
 from pathlib import Path
 
-import charset_normalizer
-
 from monai_dental.errors import InputError
+from monai_dental.io import workbooks
 from monai_dental.io.files import replacing
 
 MAX_MEGABYTES = 20
@@ -30,12 +29,11 @@ _DECIMAL_MARK = re.compile(
 
 
 def read_text(path: Path) -> str:
+    """UTF-8, or what a byte order mark says. ``reading`` words the error for anything else."""
     if path.stat().st_size > MAX_MEGABYTES * 1e6:
         raise InputError(f"the file is larger than {MAX_MEGABYTES} MB")
-    found = charset_normalizer.from_path(path, threshold=math.inf, cp_isolation=["utf_8", "utf_16", "cp1252"])
-    # The library's ranking is a guess. What is valid UTF-8 is UTF-8.
-    text = min(found, key=lambda match: "utf_8" not in match.could_be_from_charset, default="")
-    return unicodedata.normalize("NFKC", str(text))
+    content = path.read_bytes()
+    return unicodedata.normalize("NFKC", content.decode(json.detect_encoding(content)))
 
 
 class Numbers:
@@ -116,30 +114,62 @@ def _places(header: Sequence[str], columns: Mapping[str, Sequence[str]]) -> dict
 def read_table(path: Path, columns: Mapping[str, Sequence[str]], required: Collection[str]) -> list[Row]:
     """The rows under the first line that names the required columns, in any letter case and with any separator.
 
+    In a workbook, they may be on any one sheet.
+
     Args:
         columns: each column that may be read, and other headings that it goes by, best first.
     """
-    text = read_text(path)
-    for separator in ",;\t|":
-        reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
-        for header in islice(reader, _MOST_TITLE_LINES):
-            places = _places(header[:_MOST_COLUMNS], columns)
-            if not places.keys() >= set(required):
-                continue
-            if twice := [key for key, found in places.items() if len(found) > 1]:
-                raise InputError(f"line {reader.line_num}: there is more than one column {twice[0]}")
-            keys, lines = {found[0]: key for key, found in places.items()}, {}
-            for row in reader:
-                if any(cell.strip() for cell in row[len(header) :]):
-                    raise InputError(f"line {reader.line_num} has more cells than the header; quote a decimal comma")
-                if any(cell.strip() for cell in row) and row != header and not row[0].startswith(("#", "```")):
-                    cells = dict(enumerate(map(str.strip, row[: len(header)])))
-                    asked = {key: cells.pop(place, "") for place, key in keys.items()}
-                    lines[reader.line_num] = asked, {header[place]: cell for place, cell in cells.items()}
-            numbers = Numbers((cell for asked, _ in lines.values() for cell in asked.values()), separator == ",")
-            headings = {key: header[place] for place, key in keys.items()}
-            return [Row(line, *cells, numbers, headings) for line, cells in lines.items()]
+    if path.suffix.lower() in workbooks.SUFFIXES:
+        sheets = workbooks.read_sheets(path, MAX_MEGABYTES).items()
+        tables = {name: rows for name, lines in sheets if (rows := _rows(enumerate(lines, 1), columns, required, True))}
+        if len(tables) > 1:
+            raise InputError(f"the sheets {' and '.join(map(repr, tables))} each have such a table; keep one")
+        if tables:
+            return tables.popitem()[1]
+    else:
+        text = read_text(path)
+        for separator in ",;\t|":
+            reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
+            lines = ((reader.line_num, cells) for cells in reader)
+            if (rows := _rows(lines, columns, required, separator == ",")) is not None:
+                return rows
     raise InputError(f"no line names the column{'s' * (len(required) > 1)} {', '.join(required)}")
+
+
+def _rows(
+    lines: Iterator[tuple[int, list[str]]],
+    columns: Mapping[str, Sequence[str]],
+    required: Collection[str],
+    decimal_points: bool,
+) -> list[Row] | None:
+    """None if no line is the header."""
+    for number, header in islice(lines, _MOST_TITLE_LINES):
+        places = _places(header[:_MOST_COLUMNS], columns)
+        if not places.keys() >= set(required):
+            continue
+        if twice := [key for key, found in places.items() if len(found) > 1]:
+            raise InputError(f"line {number}: there is more than one column {twice[0]}")
+        keys, found = {found[0]: key for key, found in places.items()}, {}
+        for line, row in lines:
+            if row == header or _is_blank_or_comment(row, len(header)):
+                continue
+            if any(cell.strip() for cell in row[len(header) :]):
+                raise InputError(f"line {line} has more cells than the header; quote a decimal comma")
+            cells = dict(enumerate(map(str.strip, row[: len(header)])))
+            asked = {key: cells.pop(place, "") for place, key in keys.items()}
+            found[line] = asked, {header[place]: cell for place, cell in cells.items()}
+        numbers = Numbers((cell for asked, _ in found.values() for cell in asked.values()), decimal_points)
+        headings = {key: header[place] for place, key in keys.items()}
+        return [Row(line, *cells, numbers, headings) for line, cells in found.items()]
+    return None
+
+
+def _is_blank_or_comment(row: Sequence[str], width: int) -> bool:
+    """A file's name or a patient's number may start with ``#`` too, so a comment is a line that is no row."""
+    filled = sum(bool(cell.strip()) for cell in row)
+    if filled == 1:
+        return row[0].startswith(("#", "```"))
+    return not filled or (row[0].startswith("# ") and len(row) != width)
 
 
 def write_table(header: Sequence[str], rows: Iterable[Mapping[str, object]], path: Path) -> None:

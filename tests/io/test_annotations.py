@@ -27,7 +27,7 @@ def read(path, text, encoding="utf-8"):
     ("text", "encoding"),
     [
         ("id,x,y\nS,835.5,996\nN,1473,1029.25\n", "utf-8"),
-        ("Patient M\u00fcller\n\nLandmark;X (px);Y (px)\ns;835,5;996\n;;\nNasion;1473;1029,25\nOr;;\n", "cp1252"),
+        ("Patient M\u00fcller\n\nLandmark;X (px);Y (px)\ns;835,5;996\n;;\nNasion;1473;1029,25\nOr;;\n", "utf-8"),
         ("y\tx\tLabel\r\n996\t835.5\tS\r\n1029.25\t1473\tN\r\n", "utf-16"),
         ('id,x,y\nS,835.5,996\nN,"1,473","1,029.25"\n', "utf-8-sig"),
         ("id;x;y\nS;835,5;996\nN;1.473;1.029,25\n", "utf-8"),
@@ -110,7 +110,7 @@ def test_a_newer_format_is_not_guessed_at(tmp_path):
         read(tmp_path / "a.json", json.dumps({"format_version": 2, "landmarks": []}))
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_accents_survive(encoding, tmp_path):
     assert (
         read(tmp_path / "a.csv", "id,x,y\nGo\u00eb B\u00e2g\u00f6,1,2\n", encoding).landmarks[0].id
