@@ -7,6 +7,8 @@ import numpy as np
 import PIL.Image
 import PIL.ImageDraw
 import trimesh
+from PIL.ExifTags import IFD, Base
+from pydicom import Dataset
 
 from monai_dental.analysis.dentition import list_teeth, measured, with_teeth
 from monai_dental.anatomy.images import ImageInfo
@@ -45,6 +47,19 @@ def write_labelme(path, points, size=(200, 220)):
     shapes = [{"label": label, "points": [[x + 0.5, y + 0.5]], "shape_type": "point"} for label, (x, y) in points]
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(json.dumps({"shapes": shapes, "imageWidth": size[0], "imageHeight": size[1]}))
+
+
+def write_photo(picture, path, taken):
+    """With the time as a camera writes it."""
+    (exif := PIL.Image.Exif()).get_ifd(IFD.Exif)[Base.DateTimeOriginal] = taken
+    picture.save(path, exif=exif, quality=95)
+
+
+def with_view_modifier(dataset, code):
+    view, modifier = Dataset(), Dataset()
+    modifier.CodeValue, modifier.CodingSchemeDesignator = code, "SCT"
+    view.ViewModifierCodeSequence, dataset.ViewCodeSequence = [modifier], [view]
+    return dataset
 
 
 def write_shapes(folder, count, seed):

@@ -25,6 +25,8 @@ _LONGEST_TEXT, _EARLIEST = 200, "1900-01-01"
 class Source(IntEnum):
     """Who said a fact, the weakest first."""
 
+    #: A camera's clock, which may never have been set.
+    CAMERA = -1
     FOLDER_NAME = 0
     IMAGE_FILE = 1
     #: What an option or a manifest said when a result or a label was saved.

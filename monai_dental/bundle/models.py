@@ -18,6 +18,7 @@ from monai_dental.anatomy.teeth import Dentition, Jaw, Jaws, PhotoView
 from monai_dental.bundle.locate import choose_device, find_bundle, read_config
 from monai_dental.errors import InputError, unwrapped_errors
 from monai_dental.inferers.batching import Batching
+from monai_dental.io.dicom.mirrors import is_mirrored
 from monai_dental.io.files import file_digest, reading, short_hash
 from monai_dental.io.images.in_memory import to_image
 from monai_dental.tasks import get_task
@@ -179,6 +180,7 @@ class TeethModel(_Model):
                 *first, last = kind
                 raise InputError(f"the {name} is {', '.join(first)} or {last}, got {value!r}")
         picture = to_image(image)
+        mirrored = mirrored or bool(is_mirrored(picture.header))
         marks = self._run(picture, jaw=jaw, mirrored=mirrored, force=force, stated_view=view, dentition=dentition)
         return analysed(marks, Facts.of(picture.patient))
 

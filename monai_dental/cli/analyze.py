@@ -27,6 +27,8 @@ def run(arguments: Namespace) -> int:
     from monai_dental.analysis.norms import load_norms
     from monai_dental.anatomy.results import TeethResult
     from monai_dental.cli.batch import run_batch
+    from monai_dental.cli.clinic import passing_over
+    from monai_dental.io.images.files import is_image
     from monai_dental.io.inputs import gather_inputs
     from monai_dental.io.landmarks.annotations import annotation_stem
     from monai_dental.io.result_json import is_report, stored_result
@@ -39,18 +41,24 @@ def run(arguments: Namespace) -> int:
             return None
         return annotation_stem(path)
 
+    def why_not(path: Path) -> str | None:
+        """Films are looked for later, and reports are written again."""
+        is_expected = is_image(path) or path.suffix in (".pdf", ".svg") or SUMMARY.fullmatch(path.name)
+        return None if is_expected else "not a file of landmarks"
+
     if arguments.output is None:
         if len(arguments.inputs) > 1 or not arguments.inputs[0].is_dir():
             raise options.UsageError("give -o DIR, or one folder of results")
         arguments.output = arguments.inputs[0]
     with options.as_usage():
         load_norms(arguments.norms)
-    files = gather_inputs(arguments.inputs, arguments.output, stem_of)
-    groups = group_by_film(files)
-    if arguments.image and not arguments.image.is_dir() and len(groups) > 1:
-        raise options.UsageError("--image goes with a single input, or names a folder")
-    inputs = {path: files[path] for path in groups}
-    return run_batch(arguments, inputs, TaskName.CEPH, partial(_draft, arguments, groups, {}))
+    with passing_over(arguments) as passed_over:
+        files = gather_inputs(arguments.inputs, arguments.output, stem_of, passed_over, why_not)
+        groups = group_by_film(files)
+        if arguments.image and not arguments.image.is_dir() and len(groups) > 1:
+            raise options.UsageError("--image goes with a single input, or names a folder")
+        inputs = {path: files[path] for path in groups}
+        return run_batch(arguments, inputs, TaskName.CEPH, partial(_draft, arguments, groups, {}))
 
 
 def _draft(arguments: Namespace, groups: dict[Path, list[Path]], known: dict, path: Path, stem: Path) -> "Draft":

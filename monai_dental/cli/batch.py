@@ -19,7 +19,7 @@ from monai_dental.anatomy.facts import Facts
 from monai_dental.anatomy.images import ImageInfo
 from monai_dental.anatomy.task_names import TaskName
 from monai_dental.cli.ahead import ahead
-from monai_dental.cli.clinic import Models, manifest_facts, open_records, option_facts
+from monai_dental.cli.clinic import Models, manifest_facts, open_records, option_facts, passing_over
 from monai_dental.cli.options import UsageError, as_usage, with_flags
 from monai_dental.errors import InputError
 from monai_dental.io.files import find_files
@@ -53,7 +53,12 @@ class _Outcome:
 
 def run_model(arguments: Namespace, task: TaskName) -> int:
     """``run_batch`` on images: each as a person corrected it, or else through the task's model."""
-    inputs, norms = gather_inputs(arguments.inputs, arguments.output), getattr(arguments, "norms", None)
+    with passing_over(arguments) as passed_over:
+        return _run_model(arguments, task, gather_inputs(arguments.inputs, arguments.output, passed_over=passed_over))
+
+
+def _run_model(arguments: Namespace, task: TaskName, inputs: Mapping[Path, Path]) -> int:
+    norms = getattr(arguments, "norms", None)
     listed, unmatched = manifest_facts(arguments.manifest, inputs)
     records = open_records(arguments, arguments.inputs, arguments.output)
     records.listed, models = listed.values(), Models(arguments, records, task)

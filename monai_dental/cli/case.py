@@ -38,24 +38,36 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
+    from monai_dental.cli.clinic import passing_over
+    from monai_dental.io.inputs import gather_inputs
+
+    if not arguments.folder.is_dir():
+        raise options.UsageError(f"{arguments.folder} is not a folder")
+    with passing_over(arguments) as passed_over:
+        return _run(arguments, list(gather_inputs([arguments.folder], arguments.output, passed_over=passed_over)))
+
+
+def _run(arguments: Namespace, paths: list[Path]) -> int:
     from monai_dental.analysis.case import build_case
     from monai_dental.analysis.norms import analysis_names, load_norms
     from monai_dental.io.typed_json import write_json
     from monai_dental.output.folder import check_anonymous, writing_to
     from monai_dental.output.presenting import Presentation
     from monai_dental.output.saving import write_report
-    from monai_dental.records.patients import one_patient
+    from monai_dental.records.patients import one_patient, visit_dates
     from monai_dental.reports.case import case_content, case_pages
     from monai_dental.reports.page import write_pdf
 
     with options.as_usage():
         analyses = analysis_names(arguments.analysis, load_norms(arguments.norms))
-    found, failed, unmatched = _gather(arguments)
+    found, failed, unmatched = _gather(arguments, paths)
     with options.as_usage():
         patient = one_patient({path: current for path, (current, _) in found.items()})
     results, notes = [], [note for current, _ in found.values() for note in current.notes]
+    dates = visit_dates({path.relative_to(arguments.folder): current.facts for path, (current, _) in found.items()})
     for path, (current, marks) in found.items():
-        shared = replace(current, facts=replace(current.facts, **patient.known()))
+        date = current.facts.date or dates.get(path.relative_to(arguments.folder))
+        shared = replace(current, facts=replace(current.facts, **patient.known(), date=date))
         result = shared.finished(marks, arguments.norms)
         results.append(("/".join(path.relative_to(arguments.folder).parts[:-1]), replace(result, image_path=path)))
     shown = Presentation(arguments.anonymous, analyses, arguments.notation)
@@ -69,6 +81,8 @@ def run(arguments: Namespace) -> int:
         current.facts.names_a_patient for current, _ in found.values()
     ):
         doubts.append("Some of these images are in no visit of this patient. Check that they are the same person's.")
+    if dates:
+        doubts.append(f"Of the images, {len(dates)} had no date, and took that of the photos in the same subfolder.")
     if failed:
         names = "" if arguments.anonymous else f": {', '.join(path.name for path in failed)}"
         doubts.insert(0, f"Left out are {len(failed)} of the folder's images{names}.")
@@ -94,14 +108,11 @@ def run(arguments: Namespace) -> int:
     return int(bool(failed or unmatched))
 
 
-def _gather(arguments: Namespace) -> tuple[dict[Path, tuple["Current", "Result"]], list[Path], bool]:
+def _gather(arguments: Namespace, paths: list[Path]) -> tuple[dict[Path, tuple["Current", "Result"]], list[Path], bool]:
     """Each image's facts and marks, the images that have none, and whether a row of the manifest names no file."""
     from monai_dental.cli.clinic import Models, manifest_facts, open_records, option_facts
-    from monai_dental.io.inputs import gather_inputs
 
-    if not (folder := arguments.folder).is_dir():
-        raise options.UsageError(f"{folder} is not a folder")
-    paths = list(gather_inputs([folder], arguments.output))
+    folder = arguments.folder
     if not 0 < len(paths) <= MOST_IMAGES:
         raise options.UsageError(f"a case has 1 to {MOST_IMAGES} images of one patient, and {folder} has {len(paths)}")
     listed, unmatched = manifest_facts(arguments.manifest, paths)

@@ -1,8 +1,10 @@
 """What the commands that read images share: their facts, the records around them, and the models that those serve."""
 
+import os
 import sys
 from argparse import Namespace
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from threading import Lock
 from typing import Any
@@ -13,6 +15,7 @@ from monai_dental.anatomy.task_names import TaskName
 from monai_dental.cli import options
 from monai_dental.io.formats import WORKSPACE
 from monai_dental.io.manifest import read_manifest
+from monai_dental.io.passed_over import PassedOver
 from monai_dental.records.records import Records
 from monai_dental.records.workspace import Workspace, workspaces_above
 
@@ -23,10 +26,23 @@ def option_facts(arguments: Namespace) -> Facts:
     return Facts(**said).by(Source.OPTION)
 
 
+@contextmanager
+def passing_over(arguments: Namespace) -> Iterator[PassedOver]:
+    """However the block ends, say then which files it did not use. Under ``torchrun``, the first rank does."""
+    try:
+        yield (passed_over := PassedOver(*(getattr(arguments, name, None) for name in ("manifest", "norms"))))
+    finally:
+        for line in passed_over.lines() if os.environ.get("RANK", "0") == "0" else ():
+            print(line)
+
+
 def manifest_facts(manifest: Path | None, files: Collection[Path]) -> tuple[dict[Path, Facts], bool]:
     """What ``--manifest`` says of each file, and whether some row names no file. Those rows are named on stderr."""
     with options.as_usage():
-        found, unmatched = read_manifest(manifest).match(files) if manifest else ({}, [])
+        table = read_manifest(manifest) if manifest else None
+        found, unmatched = table.match(files) if table else ({}, [])
+    if table and table.unused:
+        print(f"These columns of {manifest} are not used: {', '.join(table.unused)}.")
     for line in unmatched:
         print(line, file=sys.stderr)
     if manifest and (others := [file for file in files if file not in found]):

@@ -7,6 +7,7 @@ from typing import Any
 from torch.utils.data import IterableDataset
 
 from monai_dental.errors import InputError, unwrapped_errors
+from monai_dental.io.dicom.mirrors import is_mirrored
 from monai_dental.io.images.files import read_image
 
 logger = logging.getLogger(__name__)
@@ -34,7 +35,8 @@ class ReadableImages(IterableDataset):
             try:
                 with unwrapped_errors():
                     picture = read_image(sample["image"])
-                    transformed = self.transform({**sample, "image": picture, "picture": picture})
+                    mirror = {"mirrored": True} if is_mirrored(picture.header) else {}
+                    transformed = self.transform({**sample, **mirror, "image": picture, "picture": picture})
             except InputError as error:
                 logger.warning("%s", error)
             else:

@@ -11,7 +11,8 @@ from pathlib import Path
 from threading import RLock
 
 from monai_dental.errors import InputError
-from monai_dental.io.files import file_digest, file_name, flush, portable, remove_partial_files, replacing
+from monai_dental.io.dicom.media import is_dicomdir, is_unlisted
+from monai_dental.io.files import file_digest, file_name, flush, is_hidden, portable, remove_partial_files, replacing
 from monai_dental.io.formats import WORKSPACE
 from monai_dental.io.images.files import image_stem, read_image
 from monai_dental.io.inputs import input_image_stem
@@ -78,15 +79,22 @@ class FolderStudies(Studies):
     def _folders(self) -> Iterator[tuple[str, list[str]]]:
         skipped = {str(self.folder / "labels"), str(self.storage.workspace.home)}
         for parent, folders, files in os.walk(self.folder):
-            wanted = (name for name in folders if name[0] != "." and name != WORKSPACE)
+            wanted = (name for name in folders if not is_hidden(name) and name != WORKSPACE)
             folders[:] = sorted(name for name in wanted if parent + os.sep + name not in skipped)
             yield parent, files
 
     def _walk(self) -> Iterator[tuple[str, str]]:
         """Each file's name in the folder, and its path. As text, since ``Path`` would take most of a listing's time."""
+        discs: dict[str, Path] = {}
         for parent, files in self._folders():
             inside = "".join(f"{part}/" for part in Path(parent).relative_to(self.folder).parts)
-            yield from ((inside + name, parent + os.sep + name) for name in sorted(files) if name[0] != ".")
+            if own := next(filter(is_dicomdir, files), None):
+                discs[inside] = Path(parent, own)
+            dicomdir = next((discs[each] for each in reversed(discs) if inside.startswith(each)), None)
+            for name in sorted(name for name in files if name[0] != "."):
+                # An image that was listed before may have a label.
+                if not dicomdir or inside + name in self._ids.studies or not is_unlisted(Path(parent, name), dicomdir):
+                    yield inside + name, parent + os.sep + name
 
     def modes(self) -> Iterator[int]:
         """The images' permissions."""
@@ -167,7 +175,7 @@ class FolderStudies(Studies):
         """Put a file among the images, in the subfolders that its name has. Returns False if it is there already."""
         read_image(upload)
         *parents, plain = (portable(part).strip(". ") or "_" for part in name.replace("\\", "/").split("/")[-8:])
-        parents = [f"{part}_" if part in (WORKSPACE, "labels") else part[:60] for part in parents]
+        parents = [f"{part}_" if part in (WORKSPACE, "labels") or is_hidden(part) else part[:60] for part in parents]
         if not Path(os.path.realpath(folder := self.folder.joinpath(*parents))).is_relative_to(self.folder):
             raise InputError("its folder is a link that leads out of the images' folder")
         stem, suffix = image_stem(Path(plain))[:60], plain.removeprefix(image_stem(Path(plain)))

@@ -7,7 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 from threading import Lock
 
-from monai_dental.anatomy.facts import Facts, Source
+from monai_dental.anatomy.facts import Facts
 from monai_dental.anatomy.images import Image
 from monai_dental.io.dates import folder_date
 from monai_dental.io.images.files import read_image
@@ -88,6 +88,10 @@ class Studies(ABC):
             raise NotFoundError(f"there is no image {image_id!r}")
         return entry
 
+    def file_name(self, image_id: str) -> str:
+        """What to call an image, and the files that are made from it."""
+        return self.entry(image_id).name
+
     def picture(self, image_id: str) -> Image:
         return _picture(self.file(image_id), self.entry(image_id).version)
 
@@ -109,7 +113,7 @@ class Studies(ABC):
         """See ``Records.own_facts``. A listing asks for thousands, so each is kept until the records change."""
         state, known = (entry.version, entry.image, self.records.changes), self._facts.get(entry.name)
         if not (known and known[0] == state):
-            own = (entry.image.facts if entry.image else Facts()).by(Source.IMAGE_FILE)
+            own = entry.image.facts if entry.image else Facts()
             self._facts[entry.name] = known = (
                 state,
                 self.records.own_facts(self.identity(entry), own, *self.given(entry)),

@@ -1,9 +1,10 @@
 """Which image it is. A path is only where it was last seen."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from monai_dental.anatomy.facts import Facts, Source
 from monai_dental.anatomy.images import Image, ImageInfo
+from monai_dental.io.dicom.mirrors import is_mirrored
 
 
 @dataclass(frozen=True)
@@ -40,5 +41,6 @@ class Header:
 
     @classmethod
     def of(cls, image: Image) -> "Header":
-        info, facts = image.info, Facts.of(image.patient, image.sex).by(Source.IMAGE_FILE)
+        info, facts = image.info, replace(Facts.of(image.patient, image.sex), mirrored=is_mirrored(image.header))
+        facts = facts.by(Source.CAMERA if image.header is None else Source.IMAGE_FILE)
         return cls(Identity(image.pixel_hash, info.sha256, fingerprint=info.fingerprint), info, facts, image.warnings)

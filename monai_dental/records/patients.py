@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
 
-from monai_dental.anatomy.facts import OF_A_PATIENT, Facts, merge
+from monai_dental.anatomy.facts import OF_A_PATIENT, Facts, Source, merge
 from monai_dental.anatomy.patients import name_key
 from monai_dental.errors import InputError
 from monai_dental.io.files import short_hash
@@ -70,6 +70,19 @@ def one_patient(images: Mapping[Path, Current]) -> Facts:
                 f"{first} and {second} are of two patients, {one.facts.description} and {other.facts.description}"
             )
     return merge(*(each.facts for each in whose.values())).only(*OF_A_PATIENT)
+
+
+def visit_dates(images: Mapping[Path, Facts]) -> dict[Path, str]:
+    """For each undated image in a subfolder whose other images a camera dates to one day, that day.
+
+    Such a subfolder is one visit, and a film that was exported as a JPEG has no date to keep it with the photos.
+    """
+    days = defaultdict(set)
+    for path, facts in images.items():
+        if facts.date and path.parent != Path():
+            days[path.parent].add(facts.date if facts.sources["date"] is Source.CAMERA else None)
+    undated = (path for path, facts in images.items() if not facts.date and len(days[path.parent]) == 1)
+    return {path: day for path in undated for day in days[path.parent] if day}
 
 
 def _words(facts: Facts) -> list[str]:

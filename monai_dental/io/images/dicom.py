@@ -5,6 +5,7 @@ from copy import deepcopy
 from pathlib import Path
 
 import numpy as np
+import PIL.Image
 import pydicom
 from pydicom.pixels import apply_color_lut, apply_modality_lut, apply_voi_lut
 from pydicom.tag import Tag
@@ -13,7 +14,9 @@ from monai_dental.anatomy.images import Image, Spacing
 from monai_dental.anatomy.notices import Notice
 from monai_dental.errors import InputError
 from monai_dental.io.dicom.attributes import mend_attributes, passed_over, patient_of
+from monai_dental.io.dicom.mirrors import mirror_warnings
 from monai_dental.io.files import replacing
+from monai_dental.io.images.colour import in_srgb
 from monai_dental.io.images.pixels import check_size, to_8_bits
 
 SUFFIXES = (".dcm", ".dicom", ".dic", ".ima")
@@ -48,13 +51,18 @@ def dicom_image(dataset: pydicom.Dataset) -> Image:
     pixels = dataset.pixel_array
     if dataset.PhotometricInterpretation == "PALETTE COLOR":
         pixels = apply_color_lut(pixels, dataset)[..., :3]
-    pixels = _grey_levels(pixels, dataset, notes) if pixels.ndim == 2 else to_8_bits(pixels)
+    pixels = _grey_levels(pixels, dataset, notes) if pixels.ndim == 2 else _colours(pixels, dataset)
+    notes += mirror_warnings(dataset)
 
     spacing, source, life_size = _spacing(dataset)
     shape = _pair(dataset, "PixelAspectRatio")
     aspect = shape[1] / shape[0] if shape and not spacing else 1.0
     (patient, sex), warnings = patient_of(dataset), tuple(dict.fromkeys(notes))
     return Image(pixels, spacing, source, aspect, life_size, warnings=warnings, header=header, patient=patient, sex=sex)
+
+
+def _colours(stored: np.ndarray, dataset: pydicom.Dataset) -> np.ndarray:
+    return np.array(in_srgb(PIL.Image.fromarray(to_8_bits(stored)), dataset.get("ICCProfile")))
 
 
 def _grey_levels(stored: np.ndarray, dataset: pydicom.Dataset, notes: list[str]) -> np.ndarray:

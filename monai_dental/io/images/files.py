@@ -8,6 +8,7 @@ from pathlib import Path
 from pydicom.misc import is_dicom
 
 from monai_dental.anatomy.images import Image, ImageInfo
+from monai_dental.errors import InputError
 from monai_dental.io.files import file_digest, reading
 from monai_dental.io.images import dicom, metaimage, nifti, nrrd, raster
 
@@ -18,6 +19,18 @@ _READERS = {
     **dict.fromkeys(nrrd.SUFFIXES, nrrd.read_nrrd),
     **dict.fromkeys(metaimage.SUFFIXES, metaimage.read_metaimage),
 }
+#: Pictures that people keep among their images, and that are not read.
+_UNREAD = {
+    "camera RAW; export it as JPEG or TIFF": ".dng .cr2 .cr3 .crw .nef .nrw .arw .srf .sr2 .raf .orf .rw2 .pef .srw",
+    "PDF; export its image as PNG or JPEG": ".pdf",
+    "a picture format that is not read; export it as PNG or JPEG": ".psd .xcf .jxl .jxr .svg .eps .emf .wmf .pcx .tga",
+    "a packed folder; unpack it": ".zip .7z .rar .iso",
+}
+
+
+def unread_format(path: Path) -> str | None:
+    """What such a file is, and what to do about it."""
+    return next((cause for cause, suffixes in _UNREAD.items() if path.suffix.lower() in suffixes.split()), None)
 
 
 def _suffix(path: Path) -> str:
@@ -38,6 +51,8 @@ def read_image(path: str | PathLike[str]) -> Image:
     """Read an image as a viewer shows it, with its spacing if the file has a real one. Raises ``InputError``."""
     path = Path(path)
     with reading(path, "an image"), warnings.catch_warnings(action="ignore"):  # Decoders warn of harmless quirks.
+        if (cause := unread_format(path)) and not is_dicom(path):  # A RAW file is a TIFF that starts with a thumbnail.
+            raise InputError(f"it is {cause}")
         image = (dicom.read_dicom if is_dicom(path) else _READERS.get(_suffix(path), raster.read_raster))(path)
         return replace(image, path=path, sha256=identify(path).sha256)
 
