@@ -51,14 +51,17 @@ class Resultd(MapTransform):
         image, picture = data[self.image_key], data.get("picture")
         named = ensure_tuple(getattr(image, "meta", {}).get("filename_or_obj"))[0]
         path = picture.path if picture else named and Path(named)
-        blank = convert_to_tensor(image).float().std(dim=(-2, -1)).max() < 2
-        cause = "the image is blank" if blank else self._refusal(prediction)
+        cause = self._unfit(image) or self._refusal(prediction)
         if cause and not data.get("force"):
             return RefusedError(f"{cause}; `force` overrides this", path and str(path))
         source, view = image_info(image), view_of(image)
         result = self._result(prediction, source, view, data)
         warnings = (*forced_warning(cause), *(picture.warnings if picture else ()), *result.warnings)
         return replace(result, warnings=warnings, image_path=path, refusal=cause, picture=picture)
+
+    def _unfit(self, image: Any) -> str | None:
+        """Why an image is refused, whatever the network makes of it."""
+        return "the image is blank" if convert_to_tensor(image).float().std(dim=(-2, -1)).max() < 2 else None
 
     def _refusal(self, prediction: Any) -> str | None:
         raise NotImplementedError

@@ -1,6 +1,7 @@
 """A teeth prediction as a result, with what the user stated about the photo."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from monai.config import KeysCollection
@@ -13,6 +14,7 @@ from monai_dental.anatomy.results import TeethResult
 from monai_dental.anatomy.teeth import Dentition, Jaw, Jaws, PhotoView, dentition_of, other_side
 from monai_dental.errors import InputError
 from monai_dental.inferers.arch_prediction import ArchPrediction
+from monai_dental.postprocessing.collage import count_photos
 from monai_dental.postprocessing.outcome import Data, Resultd
 from monai_dental.transforms.view import View
 
@@ -57,6 +59,10 @@ class TeethResultd(Resultd):
         if len(prediction.confidence) < self.fewest_teeth:
             return f"it shows no dental arch: fewer than {self.fewest_teeth} teeth were found"
         return None
+
+    def _unfit(self, image: Any) -> str | None:
+        several = count_photos(image) > 1
+        return "it shows several photos, so save each as a file of its own" if several else super()._unfit(image)
 
     def _result(self, prediction: ArchPrediction, source: ImageInfo, view: View, data: Data) -> TeethResult:
         stated = PhotoView(data["stated_view"]) if data.get("stated_view") else None
