@@ -63,7 +63,7 @@ def _backdrops(data: Path) -> "list[PhotoBackdrop]":
     backdrops = []
     for case in tooth_cases(str(data)):
         image = read_image(case["image"])
-        mask = read_tooth_label(Path(case["label"]), Path(case["image"]).name, image.info)
+        mask = read_tooth_label(Path(case["label"]), case["listed_as"], image.info)
         if case["split"] != "validation":
             backdrops.append(PhotoBackdrop.of(np.broadcast_to(np.atleast_3d(image.pixels), (*mask.shape, 3)), mask))
     if not any(backdrops):

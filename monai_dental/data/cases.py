@@ -1,18 +1,23 @@
 """Finding the labelled images in a folder or a datalist."""
 
 import json
+import logging
 import re
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Callable, Sequence
-from os.path import commonpath
 from pathlib import Path
 from typing import Any
 
 from monai.utils import ensure_tuple
 
+from monai_dental import ranks
+from monai_dental.data.pairing import pair_labels
 from monai_dental.errors import InputError
-from monai_dental.io.files import find_files, reading
-from monai_dental.io.images.files import image_stem, is_image
+from monai_dental.io.files import path_parts, reading
+from monai_dental.io.images.files import image_stem
+from monai_dental.io.passed_over import PassedOver
+
+logger = logging.getLogger(__name__)
 
 Case = dict[str, Any]
 
@@ -26,7 +31,9 @@ SPLIT_NAMES = {
 
 
 def find_cases(root: Path, label_key: Callable[[Path], str | None]) -> list[Case]:
-    """List each image as ``image``, ``label_files``, ``patient`` and ``split`` (None if the data set has none).
+    """List each labelled image as ``image``, ``label_files``, ``patient`` and ``split`` (None if there are none).
+
+    ``label_files`` has the name by which each file knows the image. What is passed over is logged.
 
     Args:
         root: a datalist, a folder with a ``datalist.json``, or a folder whose images and labels pair up by name.
@@ -34,23 +41,18 @@ def find_cases(root: Path, label_key: Callable[[Path], str | None]) -> list[Case
     """
     if root.is_file() or (root / "datalist.json").is_file():
         return _listed(root if root.is_file() else root / "datalist.json")
-    files = find_files(root, lambda path: label_key(path) is not None or is_image(path))
-    by_stem = defaultdict(list)
-    cases: list[Case] = []
-    for image in (path for path in files if label_key(path) is None):
-        folders = (SPLIT_NAMES.get(part.casefold()) for part in image.relative_to(root).parent.parts)
-        split = next(filter(None, folders), None)
-        cases.append({"image": str(image), "label_files": [], "patient": image_stem(image), "split": split})
-        by_stem[image_stem(image).casefold()].append(cases[-1])
-    for case in (case for namesakes in by_stem.values() if len(namesakes) > 1 for case in namesakes):
-        case["patient"] = Path(case["image"]).relative_to(root).as_posix()
-    for path in files:
-        if (stem := label_key(path)) is not None and (namesakes := by_stem[stem.casefold()]):
-            # Where several images share a name, a label belongs to the one in the closest folder.
-            closeness = [len(Path(commonpath([path, case["image"]])).parts) for case in namesakes]
-            if closeness.count(max(closeness)) > 1:
-                raise InputError(f"it could be the label of {namesakes[0]['image']} or {namesakes[1]['image']}", path)
-            namesakes[closeness.index(max(closeness))]["label_files"].append(str(path))
+    labels = pair_labels(root, label_key, passed_over := PassedOver())
+    namesakes, cases = Counter(path_parts(image_stem(image)) for image in labels), []
+    for image, files in labels.items():
+        if not files:
+            passed_over.add(image, "it has no label")
+            continue
+        place, stem = image.relative_to(root), image_stem(image)
+        split = next(filter(None, (SPLIT_NAMES.get(part.casefold()) for part in place.parent.parts)), None)
+        case = {"image": str(image), "label_files": {str(path): name for path, name in files.items()}, "split": split}
+        cases.append(case | {"patient": place.as_posix() if namesakes[path_parts(stem)] > 1 else stem})
+    for line in passed_over.lines() if ranks.rank() == 0 else ():
+        logger.warning("%s", line)
     return cases
 
 
@@ -59,7 +61,7 @@ def _listed(path: Path) -> list[Case]:
         return [
             {
                 "image": str(path.parent / entry["image"]),
-                "label_files": [str(path.parent / label) for label in ensure_tuple(entry["label"])],
+                "label_files": {str(path.parent / label): entry["image"] for label in ensure_tuple(entry["label"])},
                 "patient": str(entry.get("patient", image_stem(Path(entry["image"])))),
                 "split": SPLIT_NAMES[name],
                 **({"spacing": entry["spacing"]} if "spacing" in entry else {}),
@@ -78,7 +80,7 @@ def select_split(cases: Sequence[Case], split: str, root: Path) -> list[Case]:
             validation data or, failing that, everything. ``all`` is everything. Any other name is that split.
     """
     if not cases:
-        raise InputError("found no image with a label file of the same name", root)
+        raise InputError("found no image with a label file of the same name, nor one that a tool's export lists", root)
     tests = [case for case in cases if re.match("test", case["split"] or "")]
     if split == "all":
         chosen = list(cases)

@@ -1,27 +1,31 @@
 """Cephalograms and their landmarks."""
 
 import logging
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 import PIL.Image
 
+from monai_dental.analysis.coordinates import check_coordinates
 from monai_dental.anatomy.landmarks import LANDMARK_NAMES
+from monai_dental.anatomy.results import CephResult
 from monai_dental.data.cases import SPLIT_NAMES, Case, find_cases, select_split
 from monai_dental.errors import InputError
 from monai_dental.io.files import find_files, reading
 from monai_dental.io.images.files import image_stem, read_image
 from monai_dental.io.landmarks import cl_detection, isbi
 from monai_dental.io.landmarks.aariz import PIXEL_SIZE_TABLE, read_pixel_sizes
-from monai_dental.io.landmarks.annotations import annotation_stem, read_annotation
+from monai_dental.io.landmarks.annotations import annotation_stem, read_raters
 
 logger = logging.getLogger(__name__)
 
 
 def _label_key(path: Path) -> str | None:
     # Aariz keeps each image's vertebral maturation stage under the same name as its landmarks.
-    return None if path.parent.name.casefold().startswith("cvm") else annotation_stem(path)
+    is_stage = path.parent.name.casefold().startswith("cvm")
+    is_empty = path.suffix == ".txt" and not path.stat().st_size  # YOLO's way to say that there is no label.
+    return None if is_empty or is_stage else annotation_stem(path)
 
 
 def _is_isbi(case: Case) -> bool:
@@ -34,13 +38,20 @@ def _is_isbi(case: Case) -> bool:
         return picture.size == isbi.IMAGE_SIZE
 
 
+def _raters(case: Case) -> Iterator[tuple[Path, CephResult]]:
+    info = (film := read_image(case["image"])).info
+    for file, name in case["label_files"].items():
+        with reading(path := Path(file), "landmarks"):
+            for annotation in read_raters(path, name):
+                result = annotation.on_image(info, same_picture=False)
+                check_coordinates(result, film)
+                yield path, result
+
+
 def _mean_of_raters(case: Case, landmarks: Sequence[str]) -> np.ndarray:
     """(K, 2) in pixels. Each point is the mean of the raters who placed it, or NaN if none did."""
     total, count = np.zeros((len(landmarks), 2)), np.zeros((len(landmarks), 1))
-    image = read_image(case["image"]).info
-    for path in map(Path, case["label_files"]):
-        with reading(path, "landmarks"):
-            result = read_annotation(path).on_image(image, same_picture=False)
+    for path, result in _raters(case):
         for warning in result.warnings:
             logger.warning("%s: %s", path, warning)
         if not any(each.id in landmarks for each in result.landmarks):
@@ -78,7 +89,7 @@ def read_landmark_cases(
     """The cases whose labels could be read, and an error for each of the others. See ``landmark_cases``."""
     root = Path(dataset_dir)
     found = [case for pair in cl_detection.find_stacks(root).items() for case in _stacked_cases(*pair, landmarks)]
-    found = found or [case for case in find_cases(root, _label_key) if case["label_files"]]
+    found = found or find_cases(root, _label_key)
     tables = find_files(root, lambda path: path.name.casefold() == PIXEL_SIZE_TABLE) if root.is_dir() else []
     sizes = {name: size for table in tables for name, size in read_pixel_sizes(table).items()}
     for case in found:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from monai.utils import ensure_tuple
@@ -10,40 +11,33 @@ from torch.utils.data import WeightedRandomSampler
 
 from monai_dental.data.cases import Case, find_cases, select_split
 from monai_dental.errors import InputError
-from monai_dental.io.files import find_files
-from monai_dental.io.teeth.coco import coco_image_names
+from monai_dental.io.exports.yolo import is_yolo
+from monai_dental.io.files import path_parts
 
 _MASK_FOLDERS = {"labels", "label", "masks", "mask"}
 
 
-def _label_key(path: Path) -> str | None:
+def _label_key(path: Path, root: Path) -> str | None:
     stem, marked = re.subn(r"[._-](mask|label)$", "", path.stem, flags=re.IGNORECASE)
-    is_mask = path.suffix.lower() == ".png" and (marked or path.parent.name.casefold() in _MASK_FOLDERS)
-    return stem if is_mask or path.suffix.lower() == ".json" else None
-
-
-def _cases_in(root: Path) -> list[Case]:
-    cases = find_cases(root, _label_key)
-    if unlabelled := [case for case in cases if not case["label_files"]]:
-        for path in find_files(root, lambda path: path.suffix.lower() == ".json"):
-            names = coco_image_names(path)
-            for case in unlabelled:
-                if Path(case["image"]).name.casefold() in names:
-                    case["label_files"].append(str(path))
-    return [case for case in cases if case["label_files"]]
+    if path.suffix.lower() == ".png":
+        return stem if marked or _MASK_FOLDERS.intersection(path_parts(path.parent.relative_to(root))) else None
+    return stem if path.suffix.lower() == ".json" or (path.suffix.lower() == ".txt" and is_yolo(path)) else None
 
 
 def tooth_cases(dataset_dir: str | Sequence[str], split: str = "develop") -> list[Case]:
-    """List the labelled images of one or more data sets. ``label`` is a path, and ``dataset`` the set's index."""
+    """List the labelled images of one or more data sets.
+
+    ``label`` is a path, ``listed_as`` the name by which that file knows the image, and ``dataset`` the set's index.
+    """
     cases = []
     for index, root in enumerate(map(Path, ensure_tuple(dataset_dir))):
-        for case in select_split(_cases_in(root), split, root):
+        for case in select_split(find_cases(root, partial(_label_key, root=root)), split, root):
             # A folder of results has both NAME.json and NAME.mask.png; the mask is the label.
             files = case.pop("label_files")
-            labels = [name for name in files if name.lower().endswith(".png")] or files
+            labels = [name for name in files if name.lower().endswith(".png")] or list(files)
             if len(labels) > 1:
                 raise InputError(f"it has more than one label: {', '.join(labels)}", case["image"])
-            cases.append({**case, "label": labels[0], "dataset": index})
+            cases.append({**case, "label": labels[0], "listed_as": files[labels[0]], "dataset": index})
     return cases
 
 

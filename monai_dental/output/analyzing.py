@@ -8,6 +8,7 @@ from typing import Any
 
 from monai_dental.analysis.analysing import analysed
 from monai_dental.analysis.cephalometry import extent
+from monai_dental.analysis.coordinates import check_coordinates
 from monai_dental.analysis.norms import parse_sex
 from monai_dental.anatomy.facts import Facts, Source, merge
 from monai_dental.anatomy.images import Image, ImageInfo
@@ -105,6 +106,12 @@ def _marks(annotation: Annotation, path: Path | None, film: Image | None, spacin
     result = annotation.result
     if not any(each.id in LANDMARK_NAMES for each in result.landmarks):
         raise InputError(f"it names none of the landmarks {', '.join(LANDMARK_NAMES)}", path)
+    if annotation.in_shares:
+        raise InputError("YOLO's positions are shares of the film's size, so give `image`", path)
+    try:
+        check_coordinates(result, film)
+    except InputError as error:
+        raise InputError(error.cause, path) from None
     info = result.image
     if film and not info.fingerprint:
         calibration = {key: getattr(info, key) for key in ("spacing_mm", "spacing_source", "life_size")}

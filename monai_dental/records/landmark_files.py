@@ -119,7 +119,7 @@ def written_stem(path: Path) -> Path:
 
 
 def _read(path: Path, image: ImageInfo | None) -> Annotation:
-    annotation = read_annotation(path)
+    annotation = read_annotation(path, image.name if image else None)
     with reading(path, "landmarks"):
         return Annotation(annotation.on_image(image)) if image else annotation
 

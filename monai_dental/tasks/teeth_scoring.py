@@ -30,7 +30,7 @@ class TeethScoring(Scoring):
     def score(self, model: Any, case: Case, mirrored: bool) -> Outcome:
         try:
             picture = read_image(case["image"])
-            truth = read_tooth_label(Path(case["label"]), Path(case["image"]).name, picture.info)
+            truth = read_tooth_label(Path(case["label"]), case["listed_as"], picture.info)
             result = model.predict(picture, mirrored=mirrored)
             mask, found, failure = result.mask, result.view, None
         except RefusedError as error:  # It counts as empty, which is right if the label is empty too.

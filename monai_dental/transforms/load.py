@@ -41,7 +41,9 @@ class Calibrated(MapTransform):
 
 
 class LoadToothMaskd(MapTransform):
-    """Replace the path of a mask, or of LabelMe or COCO polygons, with the FDI mask (1, H, W).
+    """Replace the path of a mask, or of an annotation tool's polygons, with the FDI mask (1, H, W).
+
+    In a file that labels many images, the sample's is the one that it is ``listed_as``, or else that of its name.
 
     Args:
         image_key: the freshly read image that it belongs to.
@@ -64,6 +66,7 @@ class LoadToothMaskd(MapTransform):
         d, image = dict(data), data[self.image_key]
         info = image_info(image)
         for key in self.key_iterator(d):
-            mask = torch.from_numpy(read_tooth_label(Path(d[key]), info.name or "the image", info))[None]
+            name = d.get("listed_as") or info.name or "the image"
+            mask = torch.from_numpy(read_tooth_label(Path(d[key]), name, info))[None]
             d[key] = like(mask, image)
         return d

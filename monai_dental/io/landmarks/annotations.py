@@ -15,6 +15,9 @@ from monai_dental.anatomy.landmarks import LANDMARK_NAMES, landmark_ids
 from monai_dental.anatomy.notices import Notice
 from monai_dental.anatomy.results import CephResult, Landmark
 from monai_dental.errors import InputError
+from monai_dental.io.exports.drawing import Drawing
+from monai_dental.io.exports.files import drawings_of, only_drawing, read_export
+from monai_dental.io.exports.yolo import is_yolo, yolo_drawing
 from monai_dental.io.files import reading
 from monai_dental.io.labelme import labelme_points
 from monai_dental.io.landmarks.aariz import aariz_points
@@ -47,10 +50,12 @@ class Annotation:
     Attributes:
         world: for markups made in Slicer, their positions (N, 3) in LPS. ``result`` then has them in their own plane,
             in a unit that the file does not state.
+        in_shares: ``result`` has them as shares of the image's sides, from its outer corner.
     """
 
     result: CephResult
     world: np.ndarray | None = None
+    in_shares: bool = False
 
     def on_image(self, image: ImageInfo, same_picture: bool = True) -> CephResult:
         """The landmarks in an image's pixels. Raises ``InputError`` if they were made for another.
@@ -64,6 +69,9 @@ class Annotation:
             raise InputError(f"it is for an image of {stated.width} x {stated.height}, but {name} is {size}")
         if same_picture and stated.is_same(image) is False:
             raise InputError(f"it was made for {stated.name or 'one picture'}, and the given {name} is another")
+        if self.in_shares:
+            width, height = image.width or 0, image.height or 0
+            landmarks = tuple(replace(each, x=each.x * width - 0.5, y=each.y * height - 0.5) for each in landmarks)
         if (world := self.world) is not None and landmarks:
             # They were placed on the file itself or, if they miss that, on a copy without its origin and directions.
             image = max((image, replace(image, placement=None)), key=lambda each: _inside(each, each.to_pixels(world)))
@@ -80,25 +88,48 @@ def _inside(image: ImageInfo, pixels: Any) -> int:
     return sum(-1 < x < (image.width or 0) and -1 < y < (image.height or 0) for x, y in pixels)
 
 
-def read_annotation(path: Path) -> Annotation:
-    """Read our JSON, Slicer markups, a CSV, a DICOM SR, or ISBI, Aariz or LabelMe labels. Repeats are an error."""
+def read_raters(path: Path, image_name: str) -> list[Annotation]:
+    """As ``read_annotation``, but an annotation tool's export may have several people's points on one image."""
+    with reading(path, "landmarks"):
+        drawings = read_export(path)
+        return list(map(_from_drawing, drawings_of(drawings, image_name))) if drawings else [read_annotation(path)]
+
+
+def read_annotation(path: Path, image_name: str | None = None) -> Annotation:
+    """Read our JSON, Slicer markups, a CSV, a DICOM SR, or a data set's or a tool's labels. Repeats are an error.
+
+    Args:
+        image_name: by which a file that labels many images knows the wanted one.
+    """
     with reading(path, "landmarks"):
         suffix = path.suffix.lower()
+        if read_export(path):
+            return _from_drawing(only_drawing(path, image_name))
         if suffix == ".json":
             return _from_json(json.loads(path.read_bytes()))
         if suffix == ".fcsv":
             return _from_markups(fcsv_markups(path))
         if suffix == ".txt":
-            return points_annotation(isbi_points(path))
+            return _from_drawing(yolo_drawing(path)) if is_yolo(path) else points_annotation(isbi_points(path))
         if suffix == ".dcm":
             return _from_report(path)
         if suffix not in SUFFIXES:
-            raise InputError("landmarks are read from .json, .mrk.json, .fcsv, .csv, .tsv, .txt and .sr.dcm files")
+            raise InputError(
+                "landmarks are read from .json, .mrk.json, .fcsv, .csv, .tsv, .txt, .xml and .sr.dcm files"
+            )
         return (
             _from_markups(table_markups(path))
             if is_markups_table(path)
             else points_annotation(*read_landmark_csv(path))
         )
+
+
+def _from_drawing(drawing: Drawing) -> Annotation:
+    if not drawing.points:
+        raise InputError("it has no points; mark each landmark with a keypoint that bears its name")
+    if drawing.size is None:
+        return replace(points_annotation(drawing.points), in_shares=True)
+    return points_annotation([(label, x - 0.5, y - 0.5) for label, x, y in drawing.points], ImageInfo(*drawing.size))
 
 
 def _from_report(path: Path) -> Annotation:

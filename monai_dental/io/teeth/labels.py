@@ -9,24 +9,43 @@ from monai_dental.anatomy.arch import is_bite
 from monai_dental.anatomy.images import ImageInfo
 from monai_dental.anatomy.teeth import DENTITION
 from monai_dental.errors import InputError
+from monai_dental.io.exports.drawing import Drawing
+from monai_dental.io.exports.files import only_drawing, read_export
+from monai_dental.io.exports.yolo import yolo_drawing
 from monai_dental.io.files import reading
 from monai_dental.io.labelme import labelme_mask
-from monai_dental.io.teeth.coco import coco_image_names, read_coco_mask
 from monai_dental.io.teeth.labelmaps import read_labelmap
 from monai_dental.io.teeth.masks import read_mask
+from monai_dental.io.teeth.polygons import fdi_in, fill_polygons
 
 
 def read_tooth_label(path: Path, image_name: str, image: ImageInfo) -> np.ndarray:
-    """Read a mask PNG, or LabelMe or COCO polygons, as the FDI mask of an image."""
+    """Read a mask PNG, or an annotation tool's polygons, as the FDI mask of an image.
+
+    Args:
+        image_name: by which a file that labels many images knows this one.
+    """
     with reading(path, "tooth outlines"):
-        if path.suffix.lower() != ".json":
-            mask = read_mask(path)
-        elif coco_image_names(path):
-            mask = read_coco_mask(path, image_name)
-        else:
+        if read_export(path):
+            mask = _filled(only_drawing(path, image_name), image)
+        elif path.suffix.lower() == ".txt":
+            mask = _filled(yolo_drawing(path), image)
+        elif path.suffix.lower() == ".json":
             mask = labelme_mask(json.loads(path.read_bytes()))
+        else:
+            mask = read_mask(path)
         check_tooth_label(mask, image_name, image)
     return mask
+
+
+def _filled(drawing: Drawing, image: ImageInfo) -> np.ndarray:
+    for label, kind in drawing.others:
+        if fdi_in(label):
+            raise InputError(f"tooth {label} is a {kind}; export polygons")
+    if not drawing.polygons:
+        raise InputError("it has no polygons; outline each tooth with one, and label it with its FDI number")
+    size = drawing.size or (image.width or 0, image.height or 0)
+    return fill_polygons(((label, each * (1 if drawing.size else size)) for label, each in drawing.polygons), *size)
 
 
 def read_saved_mask(path: Path, image: ImageInfo) -> np.ndarray:

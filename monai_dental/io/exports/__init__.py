@@ -1,0 +1,1 @@
+"""What annotation tools export: one module a tool, and one form for all."""
