@@ -5,7 +5,6 @@ incisor to the third molar on the image's right, and 9-16 on its left. So they d
 with the upper jaw at the top.
 """
 
-import colorsys
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -177,6 +176,15 @@ def fdi_named(name: str) -> int | None:
     return next((fdi for fdi, each in TOOTH_NAMES.items() if each.casefold() == name), None)
 
 
-def tooth_colour(fdi: int) -> tuple[float, float, float]:
-    """An RGB colour, from 0 to 1, that differs clearly from the neighbouring teeth's."""
-    return colorsys.hsv_to_rgb(ARCH_ORDER.index(position_of(fdi)) * 0.382 % 1, 0.75, 1.0)
+#: As CSS writes them, in the order of ``DENTITION``. Any two differ by over 20 in CIELAB, and neighbours by over 35.
+_COLOURS = """
+    faa 087 81f f20 0cf dea f0d f96   b27 17a ca7 0f0 8af f80 9e5 6b7
+    a42 6fe f8b 05f 0fa a56 f9f ca3   06c ee0 fcf 763 84c 97a f25 380
+    9f9 960 a5a 1f6 f77   9f0 98f 473 ee6 b2a   770 0b5 f1a f63 9a6   c4f 0b0 f48 9b4 fc1
+"""
+_COLOUR_OF = dict(zip(DENTITION, _COLOURS.split(), strict=True))
+
+
+def tooth_colour(fdi: int) -> tuple[float, ...]:
+    """An RGB colour, from 0 to 1, that no other tooth has."""
+    return tuple(int(digit, 16) / 15 for digit in _COLOUR_OF[fdi])

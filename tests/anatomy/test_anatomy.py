@@ -2,8 +2,10 @@ from dataclasses import astuple
 
 import numpy as np
 import pytest
+from highdicom.color import CIELabColor
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.spatial.distance import pdist
 
 from monai_dental import InputError
 from monai_dental.anatomy.arch import fit_arch, orient_arch, photo_view, tooth_centres
@@ -22,6 +24,7 @@ from monai_dental.anatomy.teeth import (
     other_side,
     place_of,
     position_of,
+    tooth_colour,
 )
 from tests.generated import toy_bite, toy_mask
 
@@ -125,3 +128,11 @@ def test_the_notations():
     assert Notation.UNIVERSAL.listed(teeth) == "1, 8, 9, 16, 17, 24, 25, 32, A, F, J, K, P, T"
     assert Notation.PALMER.listed((16, 21, 38, 44, 55, 71)) == "UR6, UL1, LL8, LR4, URE, LLA"
     assert {len({notation.of(fdi) for fdi in DENTITION}) for notation in Notation} == {52}
+
+
+def test_no_two_teeth_have_a_like_colour():
+    colours = np.array(
+        [CIELabColor.from_rgb(*(round(255 * part) for part in tooth_colour(fdi))).value for fdi in DENTITION]
+    )
+    lab = colours / 0xFFFF * (100, 255, 255)
+    assert pdist(lab).min() > 15
