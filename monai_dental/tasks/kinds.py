@@ -1,6 +1,7 @@
-"""Telling a film from a photo, with no model."""
+"""Telling a film from a photo: by a first look, and then by which model accepts it."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TypeVar
 
 import numpy as np
@@ -12,11 +13,14 @@ from monai_dental.errors import RefusedError
 from monai_dental.tasks import get_task
 
 _SIDE = 64
+#: What JPEG keeps sharp.
+_LUMA = (0.299, 0.587, 0.114)
 #: How far JPEG carries an edge into a margin, in pixels.
 _RINGING = 8
 #: In grey levels. A mouth's photos have about 10, and a tinted film has only its compression's noise.
 _COLOURFUL = 4
-#: Just above what films reach: the correlation with the mirror image, and the median slope in standard deviations.
+#: Above what ISBI's films reach, though not all devices':
+#: the correlation with the mirror image, and the median slope in standard deviations.
 _SYMMETRIC, _BUSY = 0.5, 0.19
 
 Found = TypeVar("Found")
@@ -32,12 +36,10 @@ def likely_task(image: Image) -> TaskName:
     if len(named := [name for name in TaskName if modality in get_task(name).modalities]) == 1:
         return named[0]
     colours = _thumbnail(image.pixels)
-    grey = colours @ (0.299, 0.587, 0.114)  # The luma, which JPEG keeps sharp.
-    brightness, hues = np.vander(grey.ravel() / 255, 5), (colours - grey[..., None]).reshape(-1, 3)
-    untinted = hues - brightness @ np.linalg.lstsq(brightness, hues, rcond=None)[0]
+    grey = colours @ _LUMA
     grey = (grey - grey.mean()) / (grey.std() or 1)
     is_photo = (
-        np.median(np.linalg.norm(untinted, axis=1)) > _COLOURFUL
+        _is_colourful(colours)
         or max((grey * np.flip(grey, axis)).mean() for axis in (0, 1)) > _SYMMETRIC
         or np.median(np.hypot(*np.gradient(grey))) > _BUSY
     )
@@ -53,6 +55,25 @@ def by_either_task(image: Image, predict: Callable[[TaskName], Found]) -> Found:
         except RefusedError as refusal:
             refusals.append(refusal)
     raise refusals[0]
+
+
+def task_by_models(image: Image, predict: Callable[[TaskName], object]) -> TaskName:
+    """For an image that is filed for good. One in colour is a photo, and so is one that only ``teeth`` accepts."""
+    if _is_colourful(colours := _thumbnail(image.pixels)):
+        return TaskName.TEETH
+    is_blank = not np.ptp(colours, axis=(0, 1)).any()
+    for name in () if is_blank else (TaskName.CEPH, TaskName.TEETH):
+        with suppress(RefusedError):
+            predict(name)
+            return name
+    return TaskName.CEPH
+
+
+def _is_colourful(colours: np.ndarray) -> bool:
+    grey = colours @ _LUMA
+    brightness, hues = np.vander(grey.ravel() / 255, 5), (colours - grey[..., None]).reshape(-1, 3)
+    untinted = hues - brightness @ np.linalg.lstsq(brightness, hues, rcond=None)[0]
+    return np.median(np.linalg.norm(untinted, axis=1)) > _COLOURFUL
 
 
 def _thumbnail(pixels: np.ndarray) -> np.ndarray:

@@ -5,11 +5,13 @@ import runpy
 from urllib.parse import urlsplit
 
 import PIL.Image
+import PIL.ImageOps
 import pytest
 
 from monai_dental.io.dicom.source import wrap_image
 from monai_dental.label.archive.client import Archive
 from monai_dental.label.errors import UnavailableError
+from tests.generated import write_photo
 from tests.mock_archive import MockArchive
 
 
@@ -51,6 +53,20 @@ def test_an_archive_that_can_take_nothing_ends_the_batch(status, archive, images
 def test_an_image_that_the_archive_has_counts_as_stored(archive, images, command):
     assert [command("upload", images, archive.url)[::2] for _ in range(2)] == [(0, "")] * 2
     assert len(archive.instances) == 3
+
+
+def test_films_and_photos_are_told_apart_and_named(archive, film, arch, command, tmp_path):
+    with PIL.Image.open(film) as picture:
+        PIL.ImageOps.colorize(picture.convert("L"), "#001030", "#e8f4ff").save(tinted := tmp_path / "a.webp")
+    with PIL.Image.open(arch) as picture:
+        picture.convert("L").save(grey := tmp_path / "b.png")
+    write_photo(PIL.Image.open(arch), photo := tmp_path / "c.jpg", "2024:09:16 10:00:00")
+    lines = command("upload", tmp_path, archive.url, "--spacing", 0.2)[1].splitlines()
+    assert lines[1:4] == [f"{tinted}: film (DX)", f"{grey}: photo (XC)", f"{photo}: photo (XC)"]
+    stored = list(archive.instances.values())
+    assert [(each.Modality, "PixelSpacing" in each) for each in stored] == [("DX", True), ("XC", False), ("XC", False)]
+    assert stored[-1].StudyDate == "20240916"
+    assert command("upload", tinted, archive.url, "--modality", "xc")[1].splitlines()[1:] == [f"{tinted}: photo (XC)"]
 
 
 def test_an_archive_that_gives_200_a_page_is_listed_whole(archive, images):

@@ -4,7 +4,7 @@ import hashlib
 import logging
 import uuid
 from copy import deepcopy
-from datetime import datetime
+from datetime import date, datetime
 from pathlib import Path
 from typing import Any
 
@@ -67,6 +67,8 @@ def wrap_image(
 ) -> pydicom.Dataset:
     """An image as a viewer shows it, as an 8-bit Secondary Capture in a study of its own.
 
+    The study has the date that a camera gave the image, or else today's.
+
     Args:
         modality: by default ``DX`` for a grey image, and ``XC`` for one in colour.
         patient_id: by default, one that follows from the pixels.
@@ -81,7 +83,8 @@ def wrap_image(
     digest = hashlib.sha256(pixels.tobytes()).hexdigest()
     modality, patient_id = modality or ("DX" if pixels.ndim == 2 else "XC"), patient_id or digest[:12]
     stem = image_stem(image.path) if image.path else patient_id
-    name = patient_name or "".join(c if c.isprintable() and c not in "\\^=" else " " for c in stem)[:63]
+    title = "".join(c if c.isprintable() and c not in "\\^=" else " " for c in stem)[:63]
+    name, taken = patient_name or title, image.patient and image.patient.date
     identity, now = (digest, pixels.shape, info.pixel_shape, modality, patient_id), datetime.now()
     wrapped = SCImage(
         np.ascontiguousarray(pixels),
@@ -96,11 +99,13 @@ def wrap_image(
         patient_id=patient_id,
         patient_name=name if "^" in name else f"{name}^",
         study_id="1",
-        study_date=now.date(),
-        study_time=now.time().replace(microsecond=0),
+        study_date=date.fromisoformat(taken) if taken else now.date(),
+        study_time=None if taken else now.time().replace(microsecond=0),
         patient_orientation=("A", "F"),
         **EQUIPMENT,
     )
+    if image.path:
+        wrapped.StudyDescription = wrapped.SeriesDescription = title
     wrapped.Modality, wrapped.BodyPartExamined = modality, "HEAD"
     wrapped.PatientOrientation = []  # highdicom insists on one, but a plain image does not tell.
     if info.spacing_mm:

@@ -28,7 +28,11 @@ _PAGE = 200
 _REFUSALS = (400, 409, 413, 415, 422)
 #: The failure reasons for an instance that it has already: the standard's, and Azure's.
 _DUPLICATE = (0x0111, 45070)
-_FIELDS = ("StudyInstanceUID", "SeriesInstanceUID", "Modality", "PatientName", "PatientID", "StudyDate")
+#: What a search asks for.
+FIELDS = (
+    *("StudyInstanceUID", "SeriesInstanceUID", "PatientName", "PatientID"),
+    *("StudyDate", "Modality", "SeriesDescription"),
+)
 
 
 def is_url(studies: str) -> bool:
@@ -96,7 +100,7 @@ class Archive:
         with self.asking():
             while True:
                 page = self._client.search_for_instances(
-                    study, limit=_PAGE, offset=offset, fields=_FIELDS, search_filters=dict(filters)
+                    study, limit=_PAGE, offset=offset, fields=FIELDS, search_filters=dict(filters)
                 )
                 before, offset = len(found), offset + len(page)
                 for each in (pydicom.Dataset.from_json(row, lambda *_: None) for row in page):

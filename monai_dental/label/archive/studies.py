@@ -4,25 +4,28 @@ import os
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from threading import Lock
+from typing import Any
 
 import pydicom
-from pydicom.misc import is_dicom
 
-from monai_dental.anatomy.facts import Facts
+from monai_dental.anatomy.facts import Facts, Source
+from monai_dental.anatomy.images import Image
+from monai_dental.anatomy.task_names import TaskName
 from monai_dental.io.dicom.source import wrap_image
-from monai_dental.io.files import file_name, reading, replacing
+from monai_dental.io.files import file_name, portable, reading, replacing
 from monai_dental.io.images.files import read_image
 from monai_dental.io.typed_json import read_json, write_json
-from monai_dental.label.archive.client import Archive
+from monai_dental.label.archive.client import FIELDS, Archive
 from monai_dental.label.options import Options
 from monai_dental.label.storage import Storage
 from monai_dental.label.studies import Entry, Studies
-from monai_dental.records.identity import Identity
+from monai_dental.records.identity import Header, Identity
 from monai_dental.records.index import Indexed
 
-_DETAILS = ("StudyInstanceUID", "SeriesInstanceUID", "PatientName", "PatientID", "StudyDate", "Modality")
+_KINDS = {TaskName.CEPH: "film", TaskName.TEETH: "photo"}
 #: How many unlabelled images stay on the disk after use.
 _CACHED = 50
 
@@ -65,6 +68,19 @@ class ArchiveStudies(Studies):
     def _entries(instances: Iterable[pydicom.Dataset]) -> dict[str, Entry]:
         return {str(each.SOPInstanceUID): _entry(str(each.SOPInstanceUID), each) for each in instances}
 
+    def file_name(self, image_id: str) -> str:
+        """An archive's images have no names, so this is the patient's, the ID, the date and the kind."""
+        facts, kind = self.own_facts(self.entry(image_id)).facts, _KINDS[self.options.task.name]
+        id_ = facts.id if facts.id and (len(facts.id) <= 20 or not facts.name) else ""  # Part of one would mislead.
+        name = (facts.name or "")[: max(0, 32 - len(id_))].strip()
+        return portable(" ".join(filter(None, (name, id_, facts.date, kind))).replace(".", " "))
+
+    def header(self, image_id: str) -> Header:
+        """Our copy's name is a UID, which tells the reader of a report nothing."""
+        header, details = super().header(image_id), self.entry(image_id).details
+        name = details["SeriesDescription"] or _KINDS[self.options.task.name].capitalize()
+        return replace(header, info=replace(header.info, name=name))
+
     def _kept(self, image_id: str) -> Path:
         return self.root / "images" / f"{file_name(image_id)}.dcm"
 
@@ -88,7 +104,9 @@ class ArchiveStudies(Studies):
     def add(self, image_id: str, path: Path) -> str:
         """Store an upload in the archive. Its id is then its UID, and the one asked for names its patient."""
         modality = self.options.task.modalities[0]
-        dataset = as_dicom(path, spacing=self.options.spacing, modality=modality, patient_name=image_id[:63])
+        dataset = as_dicom(
+            read_image(path), spacing=self.options.spacing, modality=modality, patient_name=image_id[:63]
+        )
         self.archive.store([dataset])
         with self._lock:
             self._images = self._entries([dataset]) | self._images
@@ -96,19 +114,17 @@ class ArchiveStudies(Studies):
 
 
 def _entry(uid: str, listed: Mapping[str, str] | pydicom.Dataset) -> Entry:
-    details = {key: str(listed.get(key) or "") for key in _DETAILS}
+    details = {key: str(listed.get(key) or "") for key in FIELDS}
     groups = (" ".join(group.replace("^", " ").split()) for group in details["PatientName"].split("="))
     day = re.fullmatch(r"(\d{4})(\d\d)(\d\d)", details["StudyDate"])
     facts = Facts(
         " / ".join(filter(None, groups)) or None, details["PatientID"] or None, date=day and "-".join(day.groups())
     )
-    return Entry(uid, uid, Indexed(Identity(uid=uid), facts), details)
+    return Entry(uid, uid, Indexed(Identity(uid=uid), facts.by(Source.IMAGE_FILE)), details)
 
 
-def as_dicom(path: Path, **details: object) -> pydicom.Dataset:
-    """A DICOM image as it is, and any other image wrapped with ``wrap_image``'s details."""
-    with reading(path, "an image"):
-        if not is_dicom(path):
-            return wrap_image(path, **details)  # type: ignore[arg-type]
-        read_image(path)
-        return pydicom.dcmread(path)
+def as_dicom(image: Image, **details: Any) -> pydicom.Dataset:
+    """A file's image as it is if that is DICOM, and else wrapped with ``wrap_image``'s details."""
+    assert image.path is not None
+    with reading(image.path, "an image"):
+        return wrap_image(image, **details) if image.header is None else pydicom.dcmread(image.path)
