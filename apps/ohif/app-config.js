@@ -24,6 +24,8 @@ window.config = {
   disableConfirmationPrompts: true,
   customizationService: [
     {
+      // OHIF's list of series would load one version's marks behind another's.
+      leftPanels: { $set: ['monai_dental.panelModule.correction'] },
       'ohif.tours': { $set: [] },
       // OHIF works out statistics after loading and after each stroke, and then puts back the segments as they were
       // when it began. That undoes a rename or a choice of tooth made meanwhile. A photo has no volumes anyway.
@@ -31,12 +33,10 @@ window.config = {
     },
   ],
   whiteLabeling: {
-    createLogoComponentFn: React =>
-      React.createElement(
-        'a',
-        { href: '/', className: 'text-white', style: { whiteSpace: 'nowrap' } },
-        'Worklist',
-      ),
+    createLogoComponentFn: React => {
+      window.React = React; // Our panel needs it too, and OHIF hands it out only here.
+      return React.createElement('a', { href: '/', className: 'text-white', style: { whiteSpace: 'nowrap' } }, 'Worklist');
+    },
   },
   defaultDataSourceName: 'archive',
   dataSources: [

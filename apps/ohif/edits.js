@@ -5,6 +5,8 @@ const before = new Map();
 let reports = [];
 // OHIF goes on from what it has downloaded as if that were saved.
 const downloads = new Map();
+// What each was last saved as, for as long as OHIF goes on with it.
+const savedAs = new Map();
 
 const instanceOf = id => window.services.displaySetService.getDisplaySetByUID(id)?.SOPInstanceUID;
 const segmentations = () => window.services?.segmentationService.getSegmentations() ?? [];
@@ -29,23 +31,31 @@ const changed = ([key, content]) => before.has(key) && before.get(key) !== conte
 
 // The instances behind a segmentation or, without one, behind the arrows.
 export function sources(segmentationId) {
+  if (savedAs.has(segmentationId ?? MARKS)) return [savedAs.get(segmentationId ?? MARKS)];
   const instances = segmentationId ? [instanceOf(segmentationId)].filter(Boolean) : reports;
   return instances.flatMap(uid => downloads.get(uid) ?? uid);
 }
 
 export function loadingReport({ instance }) {
   if (!changed([MARKS, marks])) before.delete(MARKS);
-  reports = [...(marks() === '[]' ? [] : reports), instance.SOPInstanceUID];
+  reports = [...(marks() === '[]' ? [] : sources()), instance.SOPInstanceUID];
+  savedAs.delete(MARKS);
 }
 
 export const downloaded = (uid, from) => downloads.set(uid, from);
-export const saved = segmentationId => before.delete(segmentationId ?? MARKS);
+
+export function saved(segmentationId, uid) {
+  before.delete(segmentationId ?? MARKS);
+  savedAs.set(segmentationId ?? MARKS, uid);
+}
+
+export function hasEdits() {
+  const onlyDownloaded = segmentations().some(each => downloads.has(instanceOf(each.segmentationId)));
+  return onlyDownloaded || contents().some(changed);
+}
 
 export function askBeforeLeaving() {
   const note = () => contents().forEach(([key, content]) => before.has(key) || before.set(key, content()));
   for (const type of ['pointerdown', 'keydown']) addEventListener(type, note, true);
-  addEventListener('beforeunload', event => {
-    const onlyDownloaded = segmentations().some(each => downloads.has(instanceOf(each.segmentationId)));
-    if (onlyDownloaded || contents().some(changed)) event.preventDefault();
-  });
+  addEventListener('beforeunload', event => hasEdits() && event.preventDefault());
 }

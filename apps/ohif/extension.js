@@ -1,8 +1,9 @@
 // Our additions to OHIF, as an extension. OHIF waits for this module before it reads its address.
 import { askBeforeLeaving, loadingReport } from './edits.js';
 import { placeNames } from './names.js';
-import { sayHowToSave } from './notices.js';
+import { numberTeeth } from './numbers.js';
 import { openLabel } from './opening.js';
+import { followEdits, Panel } from './panel.js';
 import { newSeriesDialog, saveThroughServer } from './saving.js';
 
 await openLabel();
@@ -14,15 +15,21 @@ let entered = false;
 
 export default {
   id: 'monai_dental',
+  getPanelModule: () => [
+    { name: 'correction', iconName: 'tab-studies', iconLabel: 'Correction', label: 'Correction', component: Panel },
+  ],
   onModeEnter({ commandsManager, extensionManager, servicesManager }) {
-    if (!entered) saveThroughServer(commandsManager, extensionManager);
+    if (!entered) {
+      saveThroughServer(commandsManager, extensionManager);
+      followEdits(servicesManager.services);
+      numberTeeth(servicesManager.services);
+    }
     entered = true;
-    sayHowToSave();
 
-    const { customizationService, displaySetService, segmentationService } = servicesManager.services;
+    const { customizationService, segmentationService } = servicesManager.services;
     const Dialog = customizationService.getCustomization('ohif.createReportDialog');
     customizationService.setCustomizations({
-      'ohif.createReportDialog': { $set: newSeriesDialog(Dialog, displaySetService) },
+      'ohif.createReportDialog': { $set: newSeriesDialog(Dialog) },
       onBeforeSRHydration: { $set: { value: options => (loadingReport(options.displaySet), placeNames(options)) } },
     });
 

@@ -5,15 +5,7 @@ document.head.append(element('link', { rel: 'stylesheet', href: '/notices.css' }
 const banner = element('div', { id: 'notice', role: 'alert', hidden: true });
 const dialog = element('dialog', { id: 'question', oncancel: event => event.preventDefault() });
 dialog.onkeydown = event => event.stopPropagation(); // Keys are OHIF's shortcuts.
-const hint = element('div', { id: 'hint' });
-document.body.append(banner, dialog, hint);
-
-// OHIF has no button named Save until one is two menus deep.
-export function sayHowToSave() {
-  hint.textContent = location.pathname.endsWith('/segmentation')
-    ? 'To save: the segmentation’s ⋯ menu, Export, DICOM SEG'
-    : 'To save: the Measurements panel on the right, Create SR';
-}
+document.body.append(banner, dialog);
 
 // Show sentences, and links given as [text, address]. With no sentence, take the last ones away.
 export function tell(sentences, ...links) {

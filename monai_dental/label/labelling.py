@@ -86,11 +86,22 @@ class Labelling:
                 self.save(image_id, replace(current, correction=edit), record, tag)
 
     def submit(
-        self, image_id: str, sent: Any, record: Mapping[str, Any], tag: str = FINAL, file: Path | None = None
+        self,
+        image_id: str,
+        sent: Any,
+        record: Mapping[str, Any],
+        tag: str = FINAL,
+        file: Path | None = None,
+        base: Correction | None = None,
     ) -> Label:
-        """Save what a viewer sent, along with the ``file`` that it came in."""
+        """Save what a viewer sent, along with the ``file`` that it came in.
+
+        Args:
+            base: what the viewer had loaded, if that is known. Else it is taken to be what stands for the image.
+        """
         current = self.current(image_id)
-        shown = partial(current.marks, partial(self._scores.proposal, image_id))
+        loaded = replace(current, correction=base or current.correction)
+        shown = partial(loaded.marks, partial(self._scores.proposal, image_id))
         marks = self.files.laid_over(sent, self.geometry(image_id), shown)
         return self.save(
             image_id, replace(current, correction=Correction(marks)), {"source": "viewer", **record}, tag, file

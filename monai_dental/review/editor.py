@@ -144,9 +144,11 @@ class Editor(ABC):
     def version(self, image_id: str, time: str) -> Edit:
         for each in self._versions(image_id):
             if each.label and each.label.time.isoformat() == time:
-                current = replace(self.labelling.current(image_id), correction=each)
-                return self._standing(image_id, current)
+                return self.with_marks(image_id, each)
         raise NotFoundError("this image has no such version")
+
+    def with_marks(self, image_id: str, marks: Correction) -> Edit:
+        return self._standing(image_id, replace(self.labelling.current(image_id), correction=marks))
 
     def _current(self, image_id: str, edit: Edit) -> Current:
         """What would stand if an edit were saved."""
@@ -212,7 +214,7 @@ class Editor(ABC):
         return path
 
     def file_name(self, image_id: str) -> str:
-        return self.studies.entry(image_id).name
+        return self.studies.file_name(image_id)
 
 
 def _marks_of(result: Result) -> tuple[Any, ...]:

@@ -137,13 +137,21 @@ def export(clinic: TheClinic, app: App, image: str, format_: Format, edit: Edit)
 
 
 @router.get("/report")
-def report(clinic: TheClinic, app: App, image: str, format_: Format = "pdf") -> Response:
-    """Of an image's label or, without one, of the model's proposal."""
+def report(clinic: TheClinic, app: App, image: str, format_: Format = "pdf", instance: str = "") -> Response:
+    """Of an image's label or, without one, of the model's proposal.
+
+    Args:
+        instance: the UID of a draft or a label in the archive, to report instead.
+    """
     editor, image = clinic.locate(app, image)
     if app.exchange:  # A correction may have reached the archive a moment ago.
         app.exchange.collect(app.source.entry(image).details["StudyInstanceUID"])
+    shown = app.exchange.versions.marks(image, instance) if app.exchange and instance else None
+    if instance and not shown:
+        raise NotFoundError("what is shown is neither a label nor one of this server's drafts")
+    edit = editor.with_marks(image, shown) if shown else editor.accepted(image)
     with scratch(app) as folder:
-        return download(editor.export(image, editor.accepted(image), format_, folder), shown=True)
+        return download(editor.export(image, edit, format_, folder), shown=True)
 
 
 @router.get("/comparison")

@@ -22,7 +22,7 @@ from monai_dental.errors import InputError, OutdatedError
 from monai_dental.io.typed_json import first_fault
 from monai_dental.label.errors import explained
 from monai_dental.review.clinic import Clinic
-from monai_dental.web import apps, guard, pages, proxy, review_routes, routes, worklist
+from monai_dental.web import apps, guard, pages, proxy, review_routes, routes, viewer, worklist
 from monai_dental.web.responses import EscapedJSON
 
 # FastAPI causes it, and hides it in a way that fails when two threads build routes at once.
@@ -55,7 +55,8 @@ _own = [
     (method, each.path) for each in routes.router.routes if isinstance(each, APIRoute) for method in each.methods or ()
 ]
 _stock = stock_routes(_own, apps.chosen_app)
-for _router in (guard.router, review_routes.router, routes.router, _stock, worklist.router, proxy.router, pages.router):
+_for_an_archive = worklist.router, viewer.router, proxy.router
+for _router in (guard.router, review_routes.router, routes.router, _stock, *_for_an_archive, pages.router):
     app.include_router(_router)
 
 

@@ -22,7 +22,7 @@ from monai_dental.web.ohif import ohif_folder
 router = APIRouter(tags=["monai_dental"])
 
 
-def _row(app: DentalApp, image_id: str, entry: Entry, notes: Sequence[str]) -> dict[str, Any]:
+def image_row(app: DentalApp, image_id: str, entry: Entry, notes: Sequence[str]) -> dict[str, Any]:
     score, exchange = app.scores.known(entry), app.exchange
     states = {
         "labelled": FINAL in app.labelling.labels(entry),
@@ -52,7 +52,7 @@ def worklist(app: App) -> dict[str, Any]:
         "archive": app.exchange is not None,
         "ohif": ohif_folder().is_dir(),
         "fault": app.background.fault,
-        "images": [_row(app, id_, entry, notes.get(id_, [])) for id_, entry in app.source.images().items()],
+        "images": [image_row(app, id_, entry, notes.get(id_, [])) for id_, entry in app.source.images().items()],
         "rejected": app.exchange.inbox.rejected() if app.exchange else [],
         "landmarks": landmark_names(app.served.landmarks()),
         "training": app.trainer.jobs[-1] if app.trainer.jobs else None,
@@ -72,14 +72,6 @@ def store_drafts(app: App, study: str) -> list[dict[str, Any]]:
     if app.exchange is None:
         raise ConflictError("drafts are for a DICOMweb archive; on a folder, use /infer")
     return app.exchange.draft_study(study)
-
-
-@router.post("/worklist/open")
-def open_label(app: App, study: str, series: str = "", image: str = "", rejected: bool = False) -> dict[str, Any]:
-    """OHIF's address for an image's present label, which is stored in the archive first if OHIF could not show it."""
-    if app.exchange is None:
-        raise ConflictError("OHIF is for a DICOMweb archive")
-    return app.exchange.open(study, series, image, rejected)
 
 
 @router.get("/versions")

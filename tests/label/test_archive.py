@@ -1,6 +1,7 @@
 """The app on a real Orthanc, without a browser."""
 
 import copy
+import io
 import json
 from dataclasses import replace
 from urllib.parse import parse_qs
@@ -8,6 +9,7 @@ from urllib.parse import parse_qs
 import PIL.Image
 import pydicom
 import pytest
+from requests_toolbelt import MultipartEncoder
 
 from monai_dental import read_result
 from monai_dental.io.dicom.source import wrap_image
@@ -105,6 +107,12 @@ def test_drafts_and_corrections_survive_an_outage_and_a_kill(orthanc, ceph, film
             opened = server.ask("POST", "/worklist/open", params={"study": drafts[0].StudyInstanceUID})
             (series,) = parse_qs(opened["viewer"])["initialSeriesInstanceUID"]
             assert read_report(*orthanc.instances(SeriesInstanceUID=series))[image].landmarks[0].x == 103
+        earlier = server.ask("POST", "/worklist/open", params={"study": drafts[0].StudyInstanceUID, "version": 1})
+        (series,) = parse_qs(earlier["viewer"])["initialSeriesInstanceUID"]
+        assert read_report(*orthanc.instances(SeriesInstanceUID=series))[image].landmarks[0].x == 101
+        about = server.ask("GET", "/worklist/image", params={"image": image})
+        assert [each["current"] for each in about["versions"]] == [False, True]
+        assert [each["image"] for each in about["images"]] == [image]
         correction(orthanc, drafts[0], "1.2.5", "130000", made_from="1.2.3")
         assert notes(image) == []
         correction(orthanc, drafts[0], "1.2.6", "140000", made_from="1.2.3")
@@ -116,6 +124,19 @@ def test_drafts_and_corrections_survive_an_outage_and_a_kill(orthanc, ceph, film
         job = server.ask("POST", "/train/ceph?run_sync=true", json={"max_epochs": 1})
         assert (job["result"]["trained_on"], job["result"]["held_out"]) == (3, 2)
         assert server.ask("GET", "/worklist")["rejected"] == []
+
+        # A draft that was made before another model was served is still the model's, where nobody moved it.
+        server.ask("POST", "/versions/1")
+        ((last, shown),) = read_report(drafts[5]).items()
+        moved = replace(shown, landmarks=(replace(shown.landmarks[0], x=99), *shown.landmarks[1:]))
+        build_report(moved, *orthanc.instances(SOPInstanceUID=last), "1.4").save_as(file := io.BytesIO())
+        body = MultipartEncoder({"file": file.getvalue()})
+        headers = {
+            "X-Made-From": drafts[5].SOPInstanceUID,
+            "Content-Type": body.content_type.replace("form-data", "related"),
+        }
+        assert server.ask("POST", "/dicomweb/studies", data=body.to_string(), headers=headers)["cause"] is None
+        assert [each.id for each in read_result(*server.stored(last)).landmarks if not each.radius95] == ["S"]
 
         for method, path in (("GET", "%2e%2e/system"), ("GET", "servers"), ("DELETE", f"studies/{study}")):
             assert server.send(method, f"/dicomweb/{path}").status_code in (404, 405)

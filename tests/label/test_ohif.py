@@ -10,7 +10,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from monai_dental import read_result
-from monai_dental.io.dicom.seg import read_segmentation
+from monai_dental.io.dicom.seg import read_segmentation, tooth_code
 from monai_dental.io.dicom.source import wrap_image
 from monai_dental.io.dicom.sr import read_report
 from monai_dental.io.teeth.masks import read_mask, write_mask
@@ -19,6 +19,8 @@ from tests.label.servers import Orthanc, Server, loopback_only, until
 from tests.label.viewer import (
     LOST_CHOICES,
     ON_SCREEN,
+    REMOVE_THE_SCALE,
+    SHOW_THE_FIRST,
     WOULD_ASK,
     annotate,
     arrows,
@@ -26,6 +28,7 @@ from tests.label.viewer import (
     move,
     painted,
     positions,
+    press_save,
     rename,
     save,
     saved_label,
@@ -87,15 +90,43 @@ def test_a_dragged_landmark_becomes_a_label(page, orthanc, film, tmp_path):
         points = {each.id: (each.x, each.y) for each in read_report(*orthanc.instances(Modality="SR"))[image].landmarks}
 
         assert (len(points), arrows(page, 39).items() > points.items()) == (38, True)
-        expect(page.locator("#hint")).to_contain_text("To save: the Measurements panel")
+        expect(state := page.locator("#state")).to_contain_text("draft. Save makes it the label")
         target = move(page, "Go", 39)
         page.screenshot(path=tmp_path / "viewer.png")
-        label = positions(saved_label(page, server, image))
+        expect(state).to_contain_text("unsaved changes")
+        label = positions(first := saved_label(page, server, image, press_save))
         assert label == points | {"Go": target}
+        expect(state).to_have_text("Saved as correction 1.")
+        figures = page.inner_text("#figures table")
+
+        # A second correction, without the scale bar, is given up for the first.
+        move(page, "N", 39)
+        page.evaluate(REMOVE_THE_SCALE)
+        assert positions(saved_label(page, server, image, press_save))["N"] != label["N"]
+        expect(state).to_have_text("Saved as correction 2.")
+        assert page.inner_text("#figures table") != figures
+        page.get_by_role("link", name="Correction 1").click()
+        expect(state).to_contain_text("This is correction 1")
+        assert (arrows(page, 39).items() > label.items(), page.inner_text("#figures table")) == (True, figures)
+        shown = server.ask("GET", page.get_attribute("#report", "href") + "&format=json")
+        assert [each["id"] for each in shown["landmarks"] if not each["radius95"]] == ["Go"]
+        page.evaluate(SHOW_THE_FIRST, False)
+        page.click("#save")
+        expect(page.locator("#question")).to_contain_text("marks that are not shown: S")
+        page.get_by_role("button", name="Cancel").click()
+        page.evaluate(SHOW_THE_FIRST, True)
+        restored = read_result(saved_label(page, server, image, press_save))
+        assert (restored.landmarks, restored.measurements) == (
+            read_result(first).landmarks,
+            read_result(first).measurements,
+        )
+        assert len(server.stored(image)) == 3
         page.get_by_role("link", name="Worklist").click()
         row = page.locator("tr", has_text="labelled")
         report = server.send("GET", row.get_by_role("link", name="Report").get_attribute("href"))
         page.screenshot(path=tmp_path / "worklist.png")
+        assert report.headers["Content-Disposition"].endswith("%20film.pdf")
+        assert image[-8:] not in report.headers["Content-Disposition"]
         (tmp_path / "report.pdf").write_bytes(report.content)
         (angle,) = (each.value for each in read_result(server.stored(image)[-1]).measurements if each.id == "SN-GoGn")
         assert all(text in pdf_text(tmp_path / "report.pdf") for text in (f"{angle:.1f}°", "Placed by a person"))
@@ -124,16 +155,25 @@ def test_a_brushed_tooth_becomes_a_label(page, orthanc, arch, tmp_path):
         def tint(fdi):
             """How far from grey the screen is on a tooth."""
             x, y = page.evaluate(ON_SCREEN, np.argwhere(fdi == mask.T).mean(axis=0).tolist())
-            return np.ptp(PIL.Image.open(io.BytesIO(page.screenshot())).getpixel((round(x), round(y)))[:3])
+            below_its_number = round(x), round(y) + 14
+            return np.ptp(PIL.Image.open(io.BytesIO(page.screenshot())).getpixel(below_its_number)[:3])
 
         expect(page.locator("[data-cy=data-row]")).to_have_count(14)
         until(lambda: tint(26) > 50)
         brush(page, 16, x := 225, y := 150)
         assert page.evaluate(LOST_CHOICES) == []
-        expect(page.locator("#hint")).to_contain_text("DICOM SEG")
+        expect(page.locator(".numbers span")).to_have_count(14)
+        place = page.locator(".numbers span", has_text="26").bounding_box()
+        centre = page.evaluate(ON_SCREEN, np.argwhere(mask.T == 26).mean(axis=0).tolist())
+        assert [place["x"] + place["width"] / 2, place["y"] + place["height"] / 2] == pytest.approx(centre, abs=4)
         page.screenshot(path=tmp_path / "viewer.png")
         expect(page.locator("[data-cy=viewport-overlay-bottom-right]")).to_contain_text("2/2")
-        label = read_mask(saved_label(page, server, image))
+        label = read_mask(saved_label(page, server, image, press_save))
+        (stored,) = orthanc.instances(SeriesDescription="Teeth (corrected)")
+        coded = {
+            each.SegmentLabel: each.SegmentedPropertyTypeCodeSequence[0].CodeValue for each in stored.SegmentSequence
+        }
+        assert coded["16"] == tooth_code(16).value
         assert (mask[y, x], label[y, x], set(label[label != mask])) == (0, 16, {16})
         assert np.argwhere((label != mask).T).mean(axis=0) == pytest.approx((x, y), abs=2)
         assert server.stored("1.2.3") == []
@@ -178,8 +218,9 @@ def test_no_landmark_is_undone_or_ignored(page, orthanc, film, tmp_path):
         assert asked.value.type == "beforeunload"
         assert arrows(page, 23).items() > {name: label[name] for name in label.keys() - {"UIA"}}.items()
         expect(notice).to_contain_text(unused)
+        today = orthanc.instances(Modality="DX")[0].StudyDate
         names = sorted(each.SeriesDescription for each in orthanc.instances(Modality="SR"))
-        assert names == ["Landmarks (corrected)", "Landmarks (corrected)", "Landmarks (draft)"]
+        assert names == ["Landmarks (corrected)", "Landmarks (corrected)", f"Landmarks (draft) {today} S1 I1 image"]
 
         # A save fails while the archive is down, and Slicer submits a label before the next.
         orbitale = move(page, "Or", 23)
@@ -243,6 +284,8 @@ def test_no_tooth_is_undone_or_ignored(page, orthanc, arch, tmp_path):
         assert page.evaluate(WOULD_ASK)
         assert (save(page), len(server.stored(image))) == (200, 1)
         expect(notice).to_contain_text("is not used as the label: two segments are named 26")
+        expect(page.locator("#state")).to_have_text("This is not the label.")
+        assert not page.get_by_text("successfully").count()
         rows = worklist(page, server)
         row = rows.locator("tr", has=rows.locator(f"button[value='{image}']"))
         expect(row).to_contain_text("labelled, but:The last correction is not used: two segments are named 26")
@@ -273,4 +316,4 @@ def test_no_tooth_is_undone_or_ignored(page, orthanc, arch, tmp_path):
         expect(place).to_contain_text("2/2")
         assert np.array_equal(read_mask(saved_label(page, server, image)), label)
         names = {each.SeriesDescription for each in orthanc.instances(Modality="SEG")}
-        assert names == {"Teeth (draft)", "Teeth (corrected)"}
+        assert names == {"Teeth (corrected)", *(f"Teeth (draft) {photo.StudyDate} S1 I{n} image" for n in (1, 2))}

@@ -42,6 +42,15 @@ LOST_CHOICES = """async () => {
   }
   return lost;
 }"""
+REMOVE_THE_SCALE = """() => {
+  const marks = services.measurementService;
+  marks.remove(marks.getMeasurements().find(each => each.toolName === 'Length').uid);
+}"""
+#: As the eye beside the first arrow's name does.
+SHOW_THE_FIRST = """shown => {
+  const marks = services.measurementService;
+  marks.toggleVisibilityMeasurement(marks.getMeasurements().find(each => each.toolName !== 'Length').uid, shown);
+}"""
 #: Leaving asks first if a listener cancels this event.
 WOULD_ASK = "() => !dispatchEvent(new Event('beforeunload', { cancelable: true }))"
 
@@ -54,7 +63,7 @@ def drag(page, start, end):
 
 
 def save(page):
-    """Press Save, in either mode."""
+    """Save through OHIF's own menus, in either mode."""
     if "/viewer" in page.url:
         if not page.get_by_text("Create SR", exact=True).is_visible():
             page.click("[data-cy=trackedMeasurements-btn]")
@@ -68,7 +77,14 @@ def save(page):
     return answer.value.status
 
 
-def saved_label(page, server, image):
+def press_save(page):
+    """The panel's own button."""
+    with page.expect_response(lambda response: response.request.method == "POST") as answer:
+        page.get_by_role("button", name="Save", exact=True).click()
+    return answer.value.status
+
+
+def saved_label(page, server, image, save=save):
     count = len(server.stored(image))
     assert save(page) == 200
     (path,) = server.stored(image)[count:]

@@ -13,7 +13,7 @@ from pydicom.uid import ExplicitVRLittleEndian, RLELossless
 
 from monai_dental.anatomy.images import ImageInfo
 from monai_dental.anatomy.results import TeethResult
-from monai_dental.anatomy.teeth import DENTITION, TOOTH_NAMES, tooth_colour
+from monai_dental.anatomy.teeth import DENTITION, TOOTH_NAMES, fdi_named, tooth_colour
 from monai_dental.errors import InputError
 from monai_dental.io.dicom.source import EQUIPMENT, derived_uid
 from monai_dental.io.images.pixels import check_size
@@ -28,6 +28,16 @@ def tooth_code(fdi: int) -> Code:
     found = [code for code in group.concepts.values() if start in code.meaning.lower()]
     (code,) = [code for code in found if len(found) == 1 or f" {words[-1]}" in code.meaning]
     return code
+
+
+def code_teeth(segmentation: pydicom.Dataset) -> None:
+    """Give each segment that is named after a tooth its code. OHIF saves them all as "Tissue"."""
+    for segment in segmentation.get("SegmentSequence", ()):
+        if fdi := fdi_named(str(segment.get("SegmentLabel", ""))):
+            segment.SegmentedPropertyCategoryCodeSequence = [
+                hd.sr.CodedConcept.from_code(codes.SCT.AnatomicalStructure)
+            ]
+            segment.SegmentedPropertyTypeCodeSequence = [hd.sr.CodedConcept.from_code(tooth_code(fdi))]
 
 
 def build_segmentation(result: TeethResult, source: pydicom.Dataset, uid: str, number: int = 1) -> pydicom.Dataset:

@@ -11,9 +11,10 @@ from typing import Any
 import pydicom
 
 from monai_dental.errors import InputError
-from monai_dental.io.dicom.source import MANUFACTURER, derived_uid
+from monai_dental.io.dicom.source import MANUFACTURER
 from monai_dental.io.typed_json import read_json, write_json
 from monai_dental.label.archive.studies import ArchiveStudies
+from monai_dental.label.archive.versions import Versions
 from monai_dental.label.errors import ConflictError, UnavailableError
 from monai_dental.label.labelling import Labelling
 from monai_dental.records.identity import Identity
@@ -53,6 +54,7 @@ class Inbox:
 
     def __init__(self, studies: ArchiveStudies, labelling: Labelling, landmarks: Callable[[], Collection[str]]) -> None:
         self._studies, self._labelling, self._landmarks = studies, labelling, landmarks
+        self._versions = Versions(labelling)
         self._modality, self._path = labelling.files.modality, studies.root / "corrections.json"
         #: Each SR or SEG that has been read. A correction has its ``study``, its ``time``, the ``cause`` if it was
         #: rejected, why each version in ``kept`` stayed the label, and the ``series`` in which it can be put right.
@@ -64,11 +66,6 @@ class Inbox:
 
     def __contains__(self, instance: str) -> bool:
         return instance in self._seen
-
-    def version(self, image_id: str) -> str:
-        """A UID that changes whenever an image's label does. It is also that of the label's copy in the archive."""
-        history = [each.record["time"] for each in self._history(image_id) if each.record["tag"] == FINAL]
-        return derived_uid("label", image_id, *history)
 
     def labelled_by(self, instance: str) -> list[str]:
         """The images that an instance ever labelled."""
@@ -96,7 +93,7 @@ class Inbox:
             study: (each, each["cause"]) for study, each in newest.items() if each["cause"] and "kept" not in each
         }
         found = {
-            id_: by_version.get(self.version(id_)) or by_study.get(entry.details["StudyInstanceUID"])
+            id_: by_version.get(self._versions.latest(id_)) or by_study.get(entry.details["StudyInstanceUID"])
             for id_, entry in self._studies.images().items()
         }
         return {id_: each for id_, each in found.items() if each}
@@ -114,7 +111,7 @@ class Inbox:
         """For each image, sentences on whatever people did that is not in its label."""
         notes, standing = defaultdict(list), self._standing()
         for id_ in self._studies.images():
-            if self._failed and (cause := self._failed.get(self.version(id_))):
+            if self._failed and (cause := self._failed.get(self._versions.latest(id_))):
                 notes[id_].append(f"The last save failed: {cause}. Its edits are kept only while its tab stays open.")
             if id_ in standing:
                 notes[id_].append(f"The last correction is not used: {standing[id_][1]}.")
@@ -143,7 +140,7 @@ class Inbox:
 
     def _sources(self, image_id: str) -> set[str]:
         """What a save may be made from without undoing anything: the label, or a later attempt that was rejected."""
-        version, label = self.version(image_id), self._label(image_id)
+        version, label = self._versions.latest(image_id), self._label(image_id)
         attempts = {uid for uid, each in self._seen.items() if each.get("cause") and version in each.get("kept", ())}
         labels = [label] if label else self._taken(image_id)
         return {version, *attempts, *(each["instance"] for each in labels if "instance" in each)}
@@ -161,7 +158,9 @@ class Inbox:
                 doubts[id_] = "its marks on an image that it was not made for would become that image's whole label"
         if doubts:
             count = [f"it marks {len(correction.images)} images"] * (len(correction.images) > 1)
-            raise UnseenError(", and ".join(dict.fromkeys([*count, *doubts.values()])), list(map(self.version, doubts)))
+            raise UnseenError(
+                ", and ".join(dict.fromkeys([*count, *doubts.values()])), list(map(self._versions.latest, doubts))
+            )
 
     def stamp(self, correction: Received) -> None:
         """Date a correction after all that it follows, whatever the clock of its author's computer says."""
@@ -173,7 +172,7 @@ class Inbox:
 
     @contextmanager
     def noting_failure(self, dataset: pydicom.Dataset) -> Iterator[None]:
-        versions = list(map(self.version, self._referenced(dataset)))
+        versions = list(map(self._versions.latest, self._referenced(dataset)))
         try:
             yield
         except UnseenError:  # Its author is asked, and decides.
@@ -194,34 +193,36 @@ class Inbox:
         else:
             self._remember(dataset, {})
 
-    def take(self, correction: Received, checked: bool = False) -> dict[str, Any]:
+    def take(self, correction: Received, sources: Sequence[str] | None = None) -> dict[str, Any]:
         """Make a correction the label of its images. Returns the ``cause`` if it is not, and ``notes`` on the rest.
 
         Args:
-            checked: it comes from our viewer, and has passed ``check``.
+            sources: if it comes from our viewer and has passed ``check``, the instances that it was made from.
         """
+        checked = sources is not None
         dataset, marks = correction.dataset, ", ".join(correction.unused)
         instance, series, time = str(dataset.SOPInstanceUID), str(dataset.SeriesInstanceUID), content_time(dataset)
         notes, besides = ([f"Not used as a landmark: {marks}."], f"; it has {marks}") if marks else ([], "")
         kept, rejection = {}, correction.cause
         if not correction.labels:
             cause = correction.cause or f"no arrow names a landmark{besides}"
-            kept = dict.fromkeys(map(self.version, correction.images), cause)
+            kept = dict.fromkeys(map(self._versions.latest, correction.images), cause)
             rejection = cause if checked else rejection  # Another program's report may never have been meant for us.
         for id_, label in correction.labels.items():
             if any(each["instance"] == instance for each in self._taken(id_)):
                 continue
             if not checked and any(each["saved"] > time for each in self._taken(id_)):
-                kept[self.version(id_)] = "its content time is earlier than the label's"
+                kept[self._versions.latest(id_)] = "its content time is earlier than the label's"
                 continue
             remarks = notes + ([] if checked else self._overruled(id_, dataset))
             record = {"instance": instance, "series": series, "saved": time, "remarks": remarks}
+            base = next(filter(None, (self._versions.marks(id_, uid) for uid in sources or ())), None)
             try:
-                self._labelling.submit(id_, label, record)
+                self._labelling.submit(id_, label, record, base=base)
             except UnavailableError:
                 raise
             except InputError as error:
-                rejection = kept[self.version(id_)] = error.cause + besides
+                rejection = kept[self._versions.latest(id_)] = error.cause + besides
         outcome: dict[str, Any] = {"study": str(dataset.StudyInstanceUID), "time": time, "cause": rejection}
         if any(id_ in self._studies.images() for id_ in correction.images):
             outcome["kept"] = kept

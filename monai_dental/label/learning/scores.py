@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from monai_dental.anatomy.facts import OF_A_PHOTO, Facts
+from monai_dental.anatomy.facts import OF_A_PHOTO, Facts, merge
 from monai_dental.anatomy.results import Result, TeethResult
 from monai_dental.anatomy.task_names import TaskName
 from monai_dental.anatomy.teeth import PhotoView
@@ -33,6 +33,17 @@ class Score:
     view: PhotoView | None = None
 
 
+def keep_marks(result: Result, stem: Path) -> None:
+    if isinstance(result, TeethResult) and result.mask is not None:
+        write_mask(result.mask, stem.with_suffix(".png"))
+    write_result(result, stem.with_suffix(".json"))
+
+
+def kept_marks(stem: Path) -> Result:
+    result = read_result(stem.with_suffix(".json"))
+    return replace(result, mask=read_mask(stem.with_suffix(".png"))) if isinstance(result, TeethResult) else result
+
+
 class Scores:
     def __init__(self, studies: Studies, served: ServedModel) -> None:
         self._studies, self._served = studies, served
@@ -41,6 +52,11 @@ class Scores:
 
     def _facts(self, entry: Entry) -> Facts:
         return self._studies.own_facts(entry).facts.only(*_TOLD[self._studies.options.task.name])
+
+    def _told(self, image_id: str) -> Facts:
+        """Also what only the file tells, which an archive's listing lacks."""
+        own = self._studies.header(image_id).facts.only("mirrored")
+        return merge(own, self._facts(self._studies.entry(image_id)))
 
     def _key(self, entry: Entry) -> str:
         """The file's content, and then all else that the result follows from."""
@@ -63,7 +79,7 @@ class Scores:
         """The model's marks. Those for other facts than the image's own are not kept."""
         entry, model = self._studies.entry(image_id), self._served.current.model
         if told:
-            facts = replace(self._facts(entry), jaw=None, **told.known())
+            facts = replace(self._told(image_id), jaw=None, **told.known())
             return self._served.in_turn(lambda: model.find(self._studies.picture(image_id), facts, force=True))
         if kept := self._kept(entry):
             return kept
@@ -85,26 +101,20 @@ class Scores:
         return self._studies.root / ".cache" / "proposals" / key
 
     def _kept(self, entry: Entry) -> Result | None:
-        stem = self._stem(self._key(entry))
         with suppress(InputError):
-            result = read_result(stem.with_suffix(".json"))
-            if isinstance(result, TeethResult):
-                return replace(result, mask=read_mask(stem.with_suffix(".png")))
-            return result
+            return kept_marks(self._stem(self._key(entry)))
         return None
 
     def _keep(self, result: Result, stem: Path) -> None:
         shutil.rmtree(stem.parent, ignore_errors=True)
-        if isinstance(result, TeethResult) and result.mask is not None:
-            write_mask(result.mask, stem.with_suffix(".png"))
-        write_result(result, stem.with_suffix(".json"))
+        keep_marks(result, stem)
 
     def _predict(self, image_id: str, entry: Entry) -> Result:
         key, model = self._key(entry), self._served.current.model
         self._skipped.pop(key, None)
         try:
             picture = self._studies.picture(image_id)
-            result = model.find(picture, self._facts(entry), force=True)
+            result = model.find(picture, self._told(image_id), force=True)
         except UnavailableError:
             raise
         except InputError as error:
