@@ -1,5 +1,5 @@
 // A film's summary and measurements, as the server works them out.
-import { box, element, figure, fill, paragraph, section, select, sentence, span, UNITS } from './ui.js';
+import { box, element, figure, fill, paragraph, section, select, span, summaryLines, UNITS } from './ui.js';
 
 /** The notices that have their own places on the page. */
 const SHOWN_ELSEWHERE = ['uncalibrated', 'doubtful-landmarks', 'forced', 'two-patients'];
@@ -24,7 +24,7 @@ function row(measured, { normal, finding, note }) {
     { className: off ? 'off' : '', title },
     element('th', { scope: 'row' }, name, off ? element('small', {}, finding) : ''),
     element('td', { className: 'value' }, figure(value, unit) + UNITS[unit]),
-    element('td', { className: 'muted' }, normal ? range(normal) : 'by sex'),
+    element('td', { className: 'muted' }, normal ? range(normal) : (note ?? '')),
     element('td', {}, normal ? deviation(measured, normal) : ''),
   );
   made.dataset.id = id;
@@ -56,11 +56,7 @@ export function measurementPanels(session, names) {
 
   /** Figures that are not for the points on show are taken away. @param {any} result @param {string} [fault] */
   function show(result, fault) {
-    const lines = (result?.summary ?? []).flatMap((/** @type {any} */ { topic, verdict, evidence }) => [
-      element('dt', {}, topic),
-      element('dd', { title: evidence }, sentence(verdict).slice(0, -1)),
-    ]);
-    fill(summary, lines);
+    fill(summary, summaryLines(result?.summary ?? []));
     const told = (/** @type {string} */ _, /** @type {number} */ at) => !SHOWN_ELSEWHERE.includes(result.notices[at].code);
     fill(
       warnings,
@@ -71,7 +67,7 @@ export function measurementPanels(session, names) {
     const measured = new Map(result?.measurements.map((/** @type {any} */ each) => [each.id, each]));
     const bodies = (result?.analyses ?? []).map((/** @type {any} */ { name, population, comparisons }) => {
       const heads = [
-        element('th', { title: population }, name),
+        element('th', {}, name, element('small', { className: 'muted' }, population)),
         ...['Value', 'Normal', ''].map(text => element('td', {}, text)),
       ];
       const rows = comparisons.map((/** @type {any} */ each) => row(measured.get(each.id), each));

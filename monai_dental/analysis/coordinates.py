@@ -79,7 +79,7 @@ def _detail(film: Image, points: Points) -> np.ndarray:
 
 @cache
 def _average() -> np.ndarray:
-    film = read_image(shipped("bundles") / "ceph_landmarks" / "docs" / "average_cephalogram.jpg")
+    film = read_image(shipped("bundles") / "ceph_tracing" / "docs" / "average_cephalogram.jpg")
     height, width = film.pixels.shape[:2]
     return _detail(film, {id_: complex(x * width, y * height) for id_, (x, y) in _ON_THE_AVERAGE.items()})
 

@@ -10,6 +10,7 @@ from monai_dental.analysis.analysing import analysed
 from monai_dental.analysis.cephalometry import extent
 from monai_dental.analysis.coordinates import check_coordinates
 from monai_dental.analysis.norms import parse_sex
+from monai_dental.analysis.ruler import read_ruler
 from monai_dental.anatomy.facts import Facts, Source, merge
 from monai_dental.anatomy.images import Image, ImageInfo
 from monai_dental.anatomy.landmarks import HEAD_EXTENT_MM, LANDMARK_NAMES
@@ -38,6 +39,8 @@ def analyze(
     ruler: Sequence[float] | None = None,
     sex: str | None = None,
     norms: File | None = None,
+    birth_date: str | None = None,
+    date: str | None = None,
 ) -> CephResult:
     """Analyse landmarks, with no model.
 
@@ -49,7 +52,8 @@ def analyze(
         spacing: mm per pixel, as one value or (x, y).
         ruler: (x1, y1, x2, y2, mm): two points in pixels, and their distance.
         sex: ``female`` or ``male``.
-        norms: a CSV of norms that take precedence over the built-in ones.
+        norms: a table of norms that take precedence over the built-in ones, and of further measurements.
+        birth_date, date: the patient's and the film's, as ``2026-12-31``, in place of the files'.
 
     Example:
         >>> analyze({"S": (10, 10), "N": (80, 10), "A": (80, 70)}).measurements[0].value
@@ -67,7 +71,8 @@ def analyze(
         marks = _marks(Annotation(annotation.on_image(seen.info)) if seen else annotation, None, seen, spacing)
     else:
         marks = read_marks([Path(landmarks)], seen, spacing)
-    facts = merge(*_own_facts(marks), Facts(sex=parse_sex(sex)).by(Source.OPTION))
+    (given := Facts(sex=parse_sex(sex), birth_date=birth_date, date=date)).check()
+    facts = merge(*_own_facts(marks), given.by(Source.OPTION))
     return analysed(replace(marks, image=marks.image.calibrated(spacing, ruler)), facts, norms)
 
 
@@ -130,6 +135,8 @@ def _marks(annotation: Annotation, path: Path | None, film: Image | None, spacin
         warnings += (Notice("unused-landmarks", text, landmarks=unknown),)
     corrected = result.corrected or any(each.placed_by is Placer.PERSON for each in result.landmarks)
     result = replace(result, image=info, warnings=warnings, corrected=corrected)
+    if film and not result.ruler:
+        result = replace(result, ruler=read_ruler(film, result.landmarks))
     return replace(result, image_path=film.path, picture=film) if film else result
 
 

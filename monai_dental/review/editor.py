@@ -12,7 +12,7 @@ from zipfile import ZipFile
 from pydantic import FailFast
 
 from monai_dental.anatomy.facts import OF_A_PATIENT, OF_A_PHOTO, Facts
-from monai_dental.anatomy.images import Image
+from monai_dental.anatomy.images import Image, Ruler
 from monai_dental.anatomy.notation import Notation
 from monai_dental.anatomy.results import CephResult, Landmark, ModelInfo, Reorientation, Result, Status
 from monai_dental.errors import InputError
@@ -32,7 +32,8 @@ from monai_dental.review.listing import Listing
 #: Matplotlib's settings are the whole process's.
 DRAWING = Lock()
 #: The facts that a person changes along with the marks, and those of them that do not show in a label's own numbers.
-_EDITED, _STATED = ("spacing", "ruler", "analysis", *OF_A_PHOTO), ("spacing", "ruler", "analysis", "mirrored")
+_EDITED = ("spacing", "ruler", "analysis", "tooth_width", *OF_A_PHOTO)
+_STATED = ("spacing", "ruler", "analysis", "tooth_width", "mirrored")
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,7 @@ class Edit:
 
     Attributes:
         image: the key of the image that it was made on.
+        ruler: what was read on a film's ruler.
         mask: a photo's FDI numbers row by row, as pairs of a value and how often it repeats.
         confidence: the model's, for each tooth that is still the model's.
         status: of each other tooth.
@@ -52,8 +54,10 @@ class Edit:
     uncertainty: float | None = None
     refusal: str | None = None
     corrected: bool = False
+    checked: bool = False
     landmarks: Annotated[tuple[Landmark, ...], FailFast()] = ()
     corrections: Reorientation = field(default_factory=Reorientation)
+    ruler: Ruler | None = None
     mask: Annotated[tuple[int, ...], FailFast()] = ()
     confidence: Annotated[dict[int, float], FailFast()] = field(default_factory=dict)
     status: Annotated[dict[int, Status], FailFast()] = field(default_factory=dict)
@@ -81,7 +85,9 @@ class Editor(ABC):
     def _edit(self, image_id: str, current: Current, marks: Result) -> Edit:
         key, facts = current.header.identity.keys[0], current.facts.only(*_EDITED)
         return self._editable(
-            image_id, marks, Edit(key, facts, marks.model, marks.uncertainty, marks.refusal, marks.corrected)
+            image_id,
+            marks,
+            Edit(key, facts, marks.model, marks.uncertainty, marks.refusal, marks.corrected, marks.checked),
         )
 
     def _standing(self, image_id: str, current: Current) -> Edit:
@@ -158,11 +164,11 @@ class Editor(ABC):
         edit.facts.check()
         about = self._listing.about(self.app, image_id)
         facts = replace(about.facts, **{name: getattr(edit.facts, name) for name in _EDITED})
-        marks = replace(self._marks(image_id, edit), corrected=edit.corrected)
+        marks = replace(self._marks(image_id, edit), corrected=edit.corrected, checked=edit.checked)
         return Current(header, facts, Correction(marks), (TWO_PATIENTS,) * bool(about.rivals))
 
     def result(self, image_id: str, edit: Edit) -> Result:
-        return self._current(image_id, edit).result(partial(self._marks, image_id, edit))
+        return self._current(image_id, edit).result(partial(self._marks, image_id, edit), self.app.options.norms)
 
     def find(self, image_id: str, edit: Edit) -> str:
         """The id of the image that an edit was made on, which may have been renamed since it was opened."""

@@ -6,8 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from monai_dental.analysis.cephalometry import add_analysis
+from monai_dental.analysis.findings import Subject, compare
 from monai_dental.analysis.measurements import FORMULAS
-from monai_dental.analysis.norms import compare, load_norms
+from monai_dental.analysis.norms import load_norms
 from monai_dental.analysis.summary import summarise
 from monai_dental.analysis.tracing import outlines
 from monai_dental.anatomy.landmarks import ISBI_LANDMARKS
@@ -18,7 +19,8 @@ from tests.generated import FULL_HEAD, HEAD, head
 def lines(**values):
     values = {id_.replace("_", "-"): value for id_, value in values.items()}
     measurements = [Measurement(id_, id_, value, FORMULAS[id_].unit) for id_, value in values.items()]
-    return {each.topic: each for each in summarise(measurements, compare(values, load_norms(), None, False))}
+    analyses = compare(measurements, load_norms(), Subject(None, None, False, {}))
+    return {each.topic: each for each in summarise(measurements, analyses)}
 
 
 @pytest.mark.parametrize(
@@ -80,7 +82,7 @@ def test_outlines_pass_through_their_points_and_move_with_the_head(seed, turn, s
     found, moved = outlines(points), outlines({id_: factor * point + 7 for id_, point in points.items()})
     assert all(np.allclose(moved[name], factor * line + 7) for name, line in found.items())
     everything = np.concatenate(list(found.values()))
-    assert all(np.abs(everything - points[id_]).min() < 1e-6 for id_ in points.keys() - {"S", "Po", "D", "Bo"})
+    assert all(np.abs(everything - points[id_]).min() < 1e-6 for id_ in points.keys() - {"S", "Po", "D", "Bo", "Cm"})
 
 
 def test_fewer_points_give_fewer_outlines():

@@ -181,7 +181,7 @@ def test_a_brushed_tooth_becomes_a_label(page, orthanc, arch, tmp_path):
 
 def test_no_landmark_is_undone_or_ignored(page, orthanc, film, tmp_path):
     image = store(orthanc, film, (483, 601), (0.4, 0.4), tmp_path, "DX")
-    with serve("ceph", orthanc, tmp_path) as server:
+    with serve("ceph", orthanc, tmp_path, "--bundle", "ceph_landmarks") as server:
         first, notice = worklist(page, server), page.locator("#notice")
         first.get_by_role("button", name="Open the most uncertain").click()
         first.wait_for_url("**/viewer?*")

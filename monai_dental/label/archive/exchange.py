@@ -119,7 +119,7 @@ class Exchange:
             return str(series)
         if all(uid != each.SOPInstanceUID for each in results):
             current = replace(self._labelling.current(image_id), correction=self._labelling.read(image_id, label))
-            result = current.result(partial(self._scores.proposal, image_id))
+            result = current.result(partial(self._scores.proposal, image_id), self.studies.options.norms)
             self._archive.store([self._files.to_dicom(result, source_of(self.studies.picture(image_id)), uid)])
         return self._files.series_uid(uid)
 
@@ -179,7 +179,8 @@ class Exchange:
         if uid in earlier:
             return "exists"
         source = source_of(self.studies.picture(image_id))
-        draft = to_dicom(analysed(marks, self._labelling.current(image_id).facts), source, uid, len(earlier) + 1)
+        result = analysed(marks, self._labelling.current(image_id).facts, self.studies.options.norms)
+        draft = to_dicom(result, source, uid, len(earlier) + 1)
         draft.SeriesDescription = f"{draft.SeriesDescription} {_told_apart(source)}"[:64].strip()
         self._archive.store([draft])
         self._series.add(self._files.series_uid(image_id))

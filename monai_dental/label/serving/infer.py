@@ -47,11 +47,14 @@ class Proposal(InferTask):
         return super().info() | {"labels": self._labels()}
 
     def __call__(self, request: Mapping[str, Any]) -> tuple[str, dict[str, Any]]:
-        chosen = {key: request[key] for key in self.config() if request.get(key) not in (None, "auto")}
+        keys = [*self.config(), "birth_date", "date"]
+        chosen = {key: request[key] for key in keys if request.get(key) not in (None, "auto")}
         if not isinstance(chosen.get("mirrored", False), bool):
             raise InputError("mirrored is true or false")
         version = self._served.current
         result = self._served.in_turn(lambda: version.predict(request["image"], **chosen))
         params = result_content(result) | {"model_version": version.number}
         path = Path(request["folder"], request["folder"].name + self._files.slicer_suffix)
-        return str(path), params | self._files.to_slicer(replace(result, image=as_shown(result.image, request)), path)
+        return str(path), params | self._files.to_slicer(
+            replace(result, image=as_shown(result.given_image, request)), path
+        )
