@@ -19,6 +19,7 @@ from monai_dental.anatomy.teeth import Dentition, Jaw, Jaws, PhotoView
 from monai_dental.bundle.locate import choose_device, find_bundle, read_config
 from monai_dental.errors import InputError, unwrapped_errors
 from monai_dental.inferers.batching import Batching
+from monai_dental.io.dicom.mirrors import is_mirrored
 from monai_dental.io.files import file_digest, reading, short_hash
 from monai_dental.io.images.in_memory import to_image
 from monai_dental.tasks import get_task
@@ -190,6 +191,7 @@ class TeethModel(_Model):
                 *first, last = kind
                 raise InputError(f"the {name} is {', '.join(first)} or {last}, got {value!r}")
         facts = _facts(picture := to_image(image), Facts(birth_date=birth_date, date=date))
+        mirrored = mirrored or bool(is_mirrored(picture.header))
         told = {"jaw": jaw, "mirrored": mirrored, "stated_view": view, "dentition": dentition, "age": facts.age}
         return analysed(self._run(picture, force=force, **told), facts)
 

@@ -41,16 +41,17 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     from monai_dental.analysis.norms import analysis_names, load_norms
-    from monai_dental.cli.clinic import manifest_facts
+    from monai_dental.cli.clinic import manifest_facts, passing_over
     from monai_dental.io.inputs import gather_inputs
 
     if not (folder := arguments.folder).is_dir():
         raise options.UsageError(f"{folder} is not a folder")
     with options.as_usage():
         arguments.analysis = analysis_names(arguments.analysis, load_norms(arguments.norms))
-    paths = list(gather_inputs([folder], arguments.output))
-    listed, unmatched = manifest_facts(arguments.manifest, paths)
-    return int((_each if arguments.each else _report)(arguments, listed, {}) or unmatched)
+    with passing_over(arguments) as passed_over:
+        paths = list(gather_inputs([folder], arguments.output, passed_over=passed_over))
+        listed, unmatched = manifest_facts(arguments.manifest, paths)
+        return int((_each if arguments.each else _report)(arguments, listed, {}) or unmatched)
 
 
 def _each(arguments: Namespace, listed: dict[Path, "Facts"], loaded: dict) -> bool:
