@@ -12,6 +12,7 @@ from monai_dental.cli import options
 from monai_dental.io.formats import CEPH_FORMATS
 
 if TYPE_CHECKING:
+    from monai_dental.anatomy.facts import Facts
     from monai_dental.output.filing import Draft
 
 
@@ -21,13 +22,14 @@ def add_arguments(parser: ArgumentParser) -> None:
     output.required, output.help = False, "where to write the results (default: the one folder that is given)"
     parser.add_argument("--image", type=Path, help="the cephalogram to draw on, or a folder in which to find each")
     options.add_analysis(parser)
+    options.add_manifest(parser)
 
 
 def run(arguments: Namespace) -> int:
     from monai_dental.analysis.norms import load_norms
     from monai_dental.anatomy.results import TeethResult
     from monai_dental.cli.batch import run_batch
-    from monai_dental.cli.clinic import passing_over
+    from monai_dental.cli.clinic import manifest_facts, passing_over
     from monai_dental.io.images.files import is_image
     from monai_dental.io.inputs import gather_inputs
     from monai_dental.io.landmarks.annotations import annotation_stem
@@ -58,10 +60,26 @@ def run(arguments: Namespace) -> int:
         if arguments.image and not arguments.image.is_dir() and len(groups) > 1:
             raise options.UsageError("--image goes with a single input, or names a folder")
         inputs = {path: files[path] for path in groups}
-        return run_batch(arguments, inputs, TaskName.CEPH, partial(_draft, arguments, groups, {}))
+        names = {path: (arguments.manifest and _film(arguments, path)) or path for path in groups}
+        facts, unmatched = manifest_facts(arguments.manifest, list(dict.fromkeys(names.values())))
+        draft = partial(_draft, arguments, groups, {path: facts[name] for path, name in names.items()}, {})
+        return run_batch(arguments, inputs, TaskName.CEPH, draft, listed_as=names) or int(unmatched)
 
 
-def _draft(arguments: Namespace, groups: dict[Path, list[Path]], known: dict, path: Path, stem: Path) -> "Draft":
+def _film(arguments: Namespace, path: Path) -> Path | None:
+    from monai_dental.records.landmark_files import find_film
+
+    return arguments.image if arguments.image and not arguments.image.is_dir() else find_film(path, arguments.image)
+
+
+def _draft(
+    arguments: Namespace,
+    groups: dict[Path, list[Path]],
+    listed: dict[Path, "Facts"],
+    known: dict,
+    path: Path,
+    stem: Path,
+) -> "Draft":
     """``known`` keeps the records around each folder of films."""
     from monai_dental.analysis.corrected import with_further_points
     from monai_dental.anatomy.notices import Notice
@@ -71,13 +89,13 @@ def _draft(arguments: Namespace, groups: dict[Path, list[Path]], known: dict, pa
     from monai_dental.output.analyzing import read_marks, with_the_records
     from monai_dental.output.filing import Draft, content_of, earlier_files
     from monai_dental.records.corrections import Correction, read_edits
-    from monai_dental.records.landmark_files import find_film, written_stem
+    from monai_dental.records.landmark_files import written_stem
 
-    film = arguments.image if arguments.image and not arguments.image.is_dir() else find_film(path, arguments.image)
+    film = _film(arguments, path)
     if (folder := film and film.parent) not in known:
         known[folder] = open_records(arguments, [film] if film else [])
     records, sources = known[folder], [path, *groups[path]]
-    marks = read_marks(groups[path], read_image(film) if film else None, arguments.spacing)
+    marks = read_marks(groups[path], read_image(film) if film else None, listed[path].spacing or arguments.spacing)
     earlier = earlier_files(TaskName.CEPH, marks.image, sources, stem, lambda: marks)
     edits = earlier and read_edits(earlier, TaskName.CEPH, marks.image, lambda: marks, records.damage, sources)
     if edits:
@@ -85,7 +103,7 @@ def _draft(arguments: Namespace, groups: dict[Path, list[Path]], known: dict, pa
     if film is None and marks.model:
         missing = f"The film{f' {marks.image.name}' if marks.image.name else ''} was not found, so it is not shown."
         marks = replace(marks, warnings=(*marks.warnings, Notice("film-not-found", missing)))
-    current = with_the_records(marks, path, [option_facts(arguments)], records)
+    current = with_the_records(marks, path, [option_facts(arguments), listed[path]], records)
     result = replace(current.result(lambda: marks, arguments.norms), picture=marks.picture, image_path=marks.image_path)
     correction = current.correction or edits or Correction(marks, base=Ledger(written_stem(path)).base(path))
     return Draft(marks.image, lambda: result, sources, stem, earlier, content_of(result), correction, current.notes)

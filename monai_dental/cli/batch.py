@@ -27,6 +27,7 @@ from monai_dental.io.formats import FORMATS, WRAPPED_IMAGE
 from monai_dental.io.images.files import identify, read_image
 from monai_dental.io.inputs import gather_inputs, output_stems
 from monai_dental.io.ledger import Origin
+from monai_dental.io.manifest import read_manifest
 from monai_dental.io.result_json import is_result, stored_result
 from monai_dental.output.filing import Draft, Filed, already_done, draft_for, file_result
 from monai_dental.output.folder import check_anonymous, writing_to
@@ -83,6 +84,7 @@ def run_batch(
     task: TaskName,
     draft: Callable[[Path, Path], Draft],
     at_once: int = 1,
+    listed_as: Mapping[Path, Path] | None = None,
 ) -> int:
     """Save ``draft(path, stem)`` for each input, and the batch's CSV. Returns the exit status.
 
@@ -92,6 +94,7 @@ def run_batch(
         arguments: those of ``add_batch``.
         inputs: from ``gather_inputs``.
         at_once: how many inputs are processed ahead, in threads. Results are saved one by one, in order.
+        listed_as: the file by which a manifest knows each input, if that is another.
     """
     formats, output = [name for name in arguments.formats if name != "csv"], arguments.output
     if not inputs:
@@ -101,6 +104,14 @@ def run_batch(
     with as_usage():
         analyses = analysis_names(getattr(arguments, "analysis", ()), load_norms(getattr(arguments, "norms", None)))
     presentation = Presentation(arguments.anonymous, analyses, getattr(arguments, "notation", "fdi"))
+
+    # Any of these cells may name the patient.
+    names = listed_as or {path: path for path in inputs}
+    others = (
+        read_manifest(arguments.manifest).other_cells(set(names.values()))
+        if arguments.manifest and not arguments.anonymous
+        else {}
+    )
 
     def prepare(path: Path, stem: Path) -> tuple[Draft, Filed | None]:
         found = draft(path, stem)
@@ -113,7 +124,7 @@ def run_batch(
             found, done = prepared()
             filed = done or file_result(found, formats, presentation)
             name = (path not in arguments.inputs and is_result(path) and filed.result.image.name) or path.name
-            rows = summary_rows((inputs[path].parent / name).as_posix(), filed.result)
+            rows = summary_rows((inputs[path].parent / name).as_posix(), filed.result, others.get(names[path]))
             status, facts = "already done" if done else "done", Facts.of(filed.result.patient)
             return _Outcome(status, path, filed.stem, found.image, facts, rows, filed.notes)
         except Exception as error:  # Whatever one file does, the others are still wanted.

@@ -42,7 +42,7 @@ def manifest_facts(manifest: Path | None, files: Collection[Path]) -> tuple[dict
         table = read_manifest(manifest) if manifest else None
         found, unmatched = table.match(files) if table else ({}, [])
     if table and table.unused:
-        print(f"These columns of {manifest} are not used: {', '.join(table.unused)}.")
+        print(f"These columns of {manifest} say nothing that the analysis uses: {', '.join(table.unused)}.")
     for line in unmatched:
         print(line, file=sys.stderr)
     if manifest and (others := [file for file in files if file not in found]):

@@ -5,12 +5,17 @@ import math
 import re
 import sys
 from argparse import ArgumentParser, Namespace
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import monai_dental
 from monai_dental.cli import options
 from monai_dental.errors import InputError
+
+if TYPE_CHECKING:
+    from monai_dental.bundle.evaluation import Evaluation
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -20,7 +25,17 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--split", default="held-out", help="such as test1, validation or all (default: what is held out of training)"
     )
     parser.add_argument("--exclude", type=options.names, default=(), metavar="NAME,...", help="images to leave out")
-    parser.add_argument("-o", "--output", type=Path, metavar="JSON", help="also write the figures to this file")
+    parser.add_argument(
+        "-o",
+        "--output",
+        type=Path,
+        metavar="JSON",
+        help="also write the figures to this file, and for films a PDF beside it",
+    )
+    options.add_manifest(parser)
+    parser.add_argument(
+        "--by", metavar="COLUMN", help="also give the figures for each value in this column of the manifest"
+    )
     options.add_spacing(parser)
     options.add_mirrored(parser)
     options.add_model(parser)
@@ -36,7 +51,7 @@ def run(arguments: Namespace) -> int:
     from monai_dental import ranks
 
     model = options.load_model(arguments.task, arguments)
-    chosen = {name: getattr(arguments, name) for name in ("split", "exclude", "spacing", "mirrored")}
+    chosen = {name: getattr(arguments, name) for name in ("split", "exclude", "spacing", "mirrored", "manifest", "by")}
     evaluation = monai_dental.evaluate(model, arguments.data, **chosen)
     if ranks.rank():
         return 0
@@ -52,18 +67,28 @@ def run(arguments: Namespace) -> int:
     print(f"{evaluation.images} images, with 95 % bootstrap intervals over patients")
     for name, figure in evaluation.summary.items():
         print(f"{name:<22}{_shown(name, figure.value):>8}  ({_shown(name, figure.low)} to {_shown(name, figure.high)})")
+    for group, each in evaluation.groups.items():
+        name, figure = next(iter(each.summary.items()))
+        print(f"{group}: {each.images} images, {name} {_shown(name, figure.value)}")
     for warning in evaluation.warnings:
         print(warning)
     for failure in evaluation.failures:
         print(options.with_flags(failure), file=sys.stderr)
     if arguments.output:
-        figures = json.loads(json.dumps(asdict(evaluation)), parse_constant=lambda _: None)  # JSON has no NaN.
-        _write(json.dumps(figures, indent=1) + "\n", arguments.output)
+        _write(evaluation, arguments.output)
     return int(bool(evaluation.failures))
 
 
-def _write(figures: str, path: Path) -> None:
+def _content(evaluation: "Evaluation") -> dict[str, Any]:
+    content = asdict(replace(evaluation, tracings=(), groups={}))
+    del content["tracings"]
+    return content | {"groups": {name: _content(each) for name, each in evaluation.groups.items()}}
+
+
+def _write(evaluation: "Evaluation", path: Path) -> None:
     from monai_dental.io.ledger import Ledger
+    from monai_dental.reports.agreement import agreement_pages
+    from monai_dental.reports.page import write_pdf
 
     def earlier(_: Path) -> list[Path]:
         return [path] if path.is_file() and re.match(rb'{\s+"images": \d+,\s+"summary"', path.read_bytes()) else []
@@ -71,5 +96,13 @@ def _write(figures: str, path: Path) -> None:
     ledger = Ledger(path.with_suffix(""), earlier)
     if ledger.subject:  # The file is an image's result.
         raise InputError("it holds a result; choose another name for the figures", path)
+    content = json.loads(json.dumps(_content(evaluation)), parse_constant=lambda _: None)  # JSON has no NaN.
+    figures = json.dumps(content, indent=1) + "\n"
     written = ledger.write(path.suffix, lambda temporary: temporary.write_text(figures, encoding="utf-8"))
     print(ledger.detour(path.suffix, written) or f"The figures are in {path}")
+    if evaluation.tracings and path.suffix != ".pdf":
+        groups = {name: each.tracings for name, each in evaluation.groups.items()}
+        written = ledger.write(
+            ".pdf", partial(write_pdf, agreement_pages(evaluation.tracings, groups, evaluation.warnings))
+        )
+        print(ledger.detour(".pdf", written) or f"The agreement report is in {written}")

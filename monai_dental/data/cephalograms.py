@@ -48,9 +48,9 @@ def _raters(case: Case) -> Iterator[tuple[Path, CephResult]]:
                 yield path, result
 
 
-def _mean_of_raters(case: Case, landmarks: Sequence[str]) -> np.ndarray:
-    """(K, 2) in pixels. Each point is the mean of the raters who placed it, or NaN if none did."""
-    total, count = np.zeros((len(landmarks), 2)), np.zeros((len(landmarks), 1))
+def _points_of_raters(case: Case, landmarks: Sequence[str]) -> np.ndarray:
+    """(raters, K, 2) in pixels, and NaN for a point that one did not place."""
+    rated = []
     for path, result in _raters(case):
         for warning in result.warnings:
             logger.warning("%s: %s", path, warning)
@@ -58,13 +58,13 @@ def _mean_of_raters(case: Case, landmarks: Sequence[str]) -> np.ndarray:
             raise InputError(f"it has none of the landmarks {', '.join(landmarks)}", path)
         if result.image.spacing_mm:
             case.setdefault("spacing", result.image.spacing_mm)
+        rated.append(np.full((len(landmarks), 2), np.nan))
         for each in result.landmarks:
             if each.id in landmarks:
-                total[landmarks.index(each.id)] += each.x, each.y
-                count[landmarks.index(each.id)] += 1
+                rated[-1][landmarks.index(each.id)] = each.x, each.y
             elif each.id not in LANDMARK_NAMES:
                 logger.warning("%s: the point %r is not a known landmark, and is not used", path, each.id)
-    return total / np.where(count, count, np.nan)
+    return np.reshape(rated, (-1, len(landmarks), 2))
 
 
 def _stacked_cases(stack: Path, table: Path, landmarks: Sequence[str]) -> list[Case]:
@@ -107,7 +107,8 @@ def read_landmark_cases(
             continue
         try:
             if "label_files" in case:
-                case["label"] = _mean_of_raters(case, list(landmarks))
+                case["raters"] = _points_of_raters(case, list(landmarks))
+                case["label"] = np.ma.masked_invalid(case["raters"]).mean(axis=0).filled(np.nan)
             cases.append({key: value for key, value in case.items() if key != "label_files"})
         except InputError as error:
             errors.append(error)
@@ -132,4 +133,5 @@ def landmark_cases(
     cases, errors = read_landmark_cases(dataset_dir, landmarks, split, spacing)
     if errors:
         raise InputError("\n".join(map(str, errors)))
-    return cases
+    # Films differ in their number of raters, which a batch could not hold.
+    return [{key: value for key, value in case.items() if key != "raters"} for case in cases]

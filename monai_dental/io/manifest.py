@@ -3,7 +3,7 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -20,7 +20,7 @@ from monai_dental.io.tables import Row, read_table
 
 _SPACINGS = ("spacing", "pixel spacing", "pixel size")
 _COLUMNS = {
-    "file": ("file name", "image", "path"),
+    "file": ("file name", "image", "path", "film", "photo"),
     "patient": ("patient name", "full name", "name", "nom", "nome", "nombre", "naam"),
     "first_name": (
         *("given name", "first names", "given names", "forename", "forenames", "christian name", "first", "fname"),
@@ -69,11 +69,22 @@ _MOST_MM = 5
 
 @dataclass(frozen=True)
 class Manifest:
-    """``rows`` has each row's line, the file as it is written there, and its facts. ``unused`` are headings."""
+    """``rows`` has each row's line, the file as it is written there, and its facts.
+
+    Attributes:
+        others: by line, the cells under the headings that give no fact.
+    """
 
     path: Path
     rows: tuple[tuple[int, str, Facts], ...]
-    unused: tuple[str, ...] = ()
+    others: Mapping[int, Mapping[str, str]]
+
+    @property
+    def unused(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(heading for cells in self.others.values() for heading in cells))
+
+    def other_cells(self, files: Iterable[Path]) -> dict[Path, Mapping[str, str]]:
+        return {file: self.others[line] for file, (line, _) in self._found(files)[0].items()}
 
     def match(self, files: Iterable[Path]) -> tuple[dict[Path, Facts], list[str]]:
         """The facts for those of the files that have a row, and a message for each row that names no file.
@@ -83,6 +94,10 @@ class Manifest:
         drops before a number. A row for an existing file that is not among these is passed over. Raises ``InputError``
         if a row fits several files, or two rows disagree.
         """
+        found, unmatched = self._found(files)
+        return {file: facts for file, (_, facts) in found.items()}, unmatched
+
+    def _found(self, files: Iterable[Path]) -> tuple[dict[Path, tuple[int, Facts]], list[str]]:
         files = list(files)
         index = _Index(files)
         folders = {Path(), self.path.parent, *{file.parent for file in files[:1]}}
@@ -103,7 +118,7 @@ class Manifest:
             if not fitting and not any(os.path.isfile(folder / place) for folder in folders):  # noqa: PTH113
                 cause = f"there is no image {name!r}" if name else "the row names no file"
                 unmatched.append(f"{self.path}: line {line}: {cause}")
-        return {file: facts for file, (_, facts) in found.items()}, unmatched
+        return found, unmatched
 
 
 class _Index:
@@ -154,21 +169,25 @@ def _is_named_after(folder: str, patient: Facts) -> bool:
     return (by_name or (len(patient.id or "") > 2 and id_ <= words)) and not folder_date(f"{folder}/").date
 
 
-def read_manifest(path: Path) -> Manifest:
-    """Raises ``InputError`` for a cell that cannot be read, or could mean two things."""
+def read_manifest(path: Path, any_columns: bool = False) -> Manifest:
+    """Raises ``InputError`` for a cell that cannot be read, or could mean two things.
+
+    Args:
+        any_columns: whether it may be one that gives no fact.
+    """
     with reading(path, "a manifest"):
         if path.suffix.lower() in (".xls", ".xlsb", ".ods", ".numbers"):
             raise InputError("save the sheet as .xlsx or as CSV in UTF-8, and give that")
         rows = read_table(path, _COLUMNS, ("file",))
-        if rows and len(rows[0].headings) == 1:
+        if rows and len(rows[0].headings) == 1 and not any_columns:
             raise InputError(f"it has none of the columns {', '.join(list(_COLUMNS)[1:])}")
         if rows and rows[0].headings.keys() & {"last_name", *_NAMING} == {"last_name"}:
             heading = rows[0].headings["last_name"]
             raise InputError(f"{heading!r} does not tell relatives apart; add a column first_name or patient_id")
         dates = Dates(row.text(column) for row in rows for column in ("date", "birth_date"))
         listed = tuple((row.line, row.text("file").strip('"'), _facts(row, dates)) for row in rows)
-        unused = (heading for row in rows for heading, cell in row.others.items() if heading and cell)
-        return Manifest(path, listed, tuple(dict.fromkeys(unused)))
+        others = {row.line: {heading: cell for heading, cell in row.others.items() if heading and cell} for row in rows}
+        return Manifest(path, listed, others)
 
 
 def _name(row: Row) -> str | None:

@@ -180,5 +180,5 @@ def write_table(header: Sequence[str], rows: Iterable[Mapping[str, object]], pat
 
     with replacing(path) as temporary, temporary.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
         writer = csv.DictWriter(file, header)
-        writer.writeheader()
+        writer.writerow({key: inert(key) for key in header})
         writer.writerows({key: inert(value) for key, value in row.items()} for row in rows)

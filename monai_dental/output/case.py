@@ -107,9 +107,9 @@ def assemble(
         when = (None, None) if shown.anonymous else (group.date, group.folder)
         visits.append(build_visit(number, *when, records, edits))
     case = build_case(visits, ordered, load_norms(norms))
-    if any(not dates[name] for group in groups if group.date for name in group.names) and patient.birth_date:
+    if any(not dates[name] for group in groups if group.date for name in group.names):
         case = replace(
-            case, warnings=[*case.warnings, "Images without a date took that of their visit, also for the age."]
+            case, warnings=[*case.warnings, "Images without a date took that of the others in their folder."]
         )
     return replace(case, warnings=[*_doubts(images, left_out, shown.anonymous), *case.warnings])
 

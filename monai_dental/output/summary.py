@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from monai_dental.anatomy.patients import Patient
@@ -16,21 +16,35 @@ from monai_dental.tasks.outputs import HEADINGS, Row, own_rows
 SUMMARY = re.compile(r"summary(\.new\d*)?\.csv")
 _LAST = ("patient", "date", "corrected")
 #: The columns that 0.1.0 lacks, which follow its own.
-_ADDED = (*_LAST, "view", "dentition", "midline_shift", "overbite_share")
+_ADDED = (*_LAST, "view", "dentition", "midline_shift", "overbite_share", "age", "model")
 
 
-def summary_rows(name: str, result: Result) -> list[Row]:
-    """One row for a cephalogram; one row a tooth for a photo."""
+class _Listed(str):
+    """A heading from a manifest."""
+
+
+def summary_rows(name: str, result: Result, others: Mapping[str, str] | None = None) -> list[Row]:
+    """One row for a cephalogram; one row a tooth for a photo. ``others`` are a manifest's further cells."""
     patient = result.patient or Patient()
-    last = dict(zip(_LAST, (patient.name or patient.id, patient.date, result.corrected), strict=True))
+    last: Row = dict(zip(_LAST, (patient.name or patient.id, patient.date, result.corrected), strict=True))
+    last["age"] = patient.age and round(patient.age[0] + patient.age[1] / 12, 1)
+    last["model"] = result.model and f"{result.model.name} {result.model.version}"
     rows = own_rows(result)
+    taken = {"file", "warnings", *_ADDED, *HEADINGS, *rows[0]}
+    last |= {_Listed(f"{key} (manifest)" if key in taken else key): cell for key, cell in (others or {}).items()}
     return [{"file": name, "warnings": " ".join(result.warnings), **row, **last} for row in rows]
 
 
 def write_summary(rows: Sequence[Row], path: Path) -> None:
     """Write the rows with the columns that any of them has: measurements in their table's order, then the rest."""
     order = {heading: index for index, heading in enumerate([*HEADINGS, "doubtful", "warnings", *_ADDED])}
-    header = sorted(dict.fromkeys(key for row in rows for key in row), key=lambda key: order.get(key, -1))
+
+    def place(key: str) -> float:
+        return (
+            len(order) if isinstance(key, _Listed) else order.get(key, len(HEADINGS) - 0.5 if key.endswith(")") else -1)
+        )
+
+    header = sorted(dict.fromkeys(key for row in rows for key in row), key=place)
     write_table(header, rows, path)
 
 

@@ -14,6 +14,7 @@ import numpy as np
 import torch
 from scipy.stats import spearmanr
 
+from monai_dental.analysis.agreement import Tracings
 from monai_dental.analysis.cephalometry import add_analysis, extent, ruler_contradiction
 from monai_dental.analysis.isbi_classes import BANDS
 from monai_dental.analysis.measurements import FORMULAS
@@ -40,7 +41,7 @@ class CephScoring(Scoring):
 
     def score(self, model: Any, case: Case, mirrored: bool) -> Outcome:
         try:
-            result = model.predict(case["image"], spacing=case.get("spacing"))
+            result = model.predict(case["image"], spacing=case.get("spacing"), **case.get("told", {}))
         except InputError as error:
             return None, error
         if (spacing := result.image.spacing_mm) is None:
@@ -57,6 +58,8 @@ class CephScoring(Scoring):
         row["left_out"] = np.where(np.isnan(case["label"][:, 0]), np.nan, lost[:, 0])
         row["contradicted"] = float(ruler_contradiction(result) is not None)
         true = labelled(result, model.landmarks, truth)
+        raters = [labelled(result, model.landmarks, each) for each in case.get("raters", ())]
+        row["tracings"] = Tracings(replace(result, picture=None), true, raters if len(raters) > 1 else ())
         return row | {"agreed": _classes_agree(result, true), "measured": _measurement_errors(result, true)}, None
 
     def figures(self, model: Any, scores: Scores) -> tuple[Figures, dict[str, Table]]:
@@ -132,7 +135,7 @@ def labelled(result: CephResult, ids: Sequence[str], truth: np.ndarray) -> CephR
     """The analysis of the same image from its true points (K, 2), of which any may be NaN."""
     placed = zip(ids, truth.tolist(), strict=True)
     landmarks = tuple(Landmark(id_, id_, x, y) for id_, (x, y) in placed if not np.isnan(x))
-    return add_analysis(replace(result, landmarks=landmarks))
+    return add_analysis(replace(result, landmarks=landmarks, picture=None), result.sex)
 
 
 def _classes_agree(result: CephResult, truth: CephResult) -> list[float]:

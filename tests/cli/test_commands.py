@@ -14,9 +14,9 @@ from monai_dental.anatomy.patients import Patient
 from monai_dental.cli.options import spacing
 from monai_dental.io.dicom.source import wrap_image
 from monai_dental.io.files import find_files
-from tests.generated import head
+from tests.generated import HEAD, head, write_labelme
 from tests.image_forms import malformed
-from tests.needs import program
+from tests.needs import pdf_text, program
 
 
 def table(path):
@@ -174,3 +174,38 @@ def test_spacings_as_typed():
 def test_help_imports_nothing_heavy():
     code = "import sys, monai_dental.cli.main; print({'torch', 'numpy', 'matplotlib'} & sys.modules.keys())"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_evaluate_gives_an_agreement_study_by_a_manifests_column(command, shared, tmp_path):
+    isbi, films = shared / "isbi2015", ("151", "152", "153", "154")
+    raters = ("400_junior", "400_senior")
+    cases = [{"image": f"{isbi}/images/{n}.jpg", "label": [f"{isbi}/{each}/{n}.txt" for each in raters]} for n in films]
+    (tmp_path / "datalist.json").write_text(json.dumps({"test": cases}))
+    (tmp_path / "index.csv").write_text("film;Device\n151;A\n152;A\n153;A\n154;B\n999;C\n")
+    options = "--fast", "--bundle", "ceph_landmarks", "--manifest", tmp_path / "index.csv", "--by", "device"
+    assert command("evaluate", "ceph", tmp_path, *options, "-o", tmp_path / "study.json")[0] == 0
+    study = json.loads((tmp_path / "study.json").read_text())
+    whole, (first, second) = study["agreement"]["SNB"], (study["groups"][each]["agreement"]["SNB"] for each in "AB")
+    assert whole["bias"] == pytest.approx((3 * first["bias"] + second["bias"]) / 4)
+    assert (whole["limits95"][0] < whole["bias"] < whole["limits95"][1], whole["icc"] > 0.8, second["icc"]) == (
+        True,
+        True,
+        None,
+    )
+    assert study["between_raters"]["point_bias"]["sPog"]["films"] == study["kappa"]["Skeletal class"]["films"] == 4
+    assert "One rater and the other" in pdf_text(tmp_path / "study.pdf")
+
+
+@pytest.mark.parametrize("anonymous", [False, True])
+def test_the_summary_keeps_the_age_and_a_manifests_other_columns(anonymous, command, tmp_path):
+    write_labelme(tmp_path / "a.json", HEAD.items())
+    (tmp_path / "list.txt").write_text("file,born,date,=Group,model\na,2012-01-01,2021-07-01,control,X5\n")
+    options = "--manifest", tmp_path / "list.txt", "--formats", "csv", *["--anonymous"] * anonymous
+    assert command("analyze", tmp_path / "a.json", "-o", tmp_path / "out", *options)[0] == 0
+    (row,) = csv.DictReader((tmp_path / "out" / "summary.csv").read_text("utf-8-sig").splitlines())
+    expected = (
+        {"age": "", "model": ""}
+        if anonymous
+        else {"age": "9.5", "model": "", "'=Group": "control", "model (manifest)": "X5"}
+    )
+    assert dict(list(row.items())[-len(expected) :]) == expected
