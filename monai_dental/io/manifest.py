@@ -129,10 +129,10 @@ class _Index:
         self._ends: dict[tuple[str, ...], list[Path]] = defaultdict(list)
         self._numbered: dict[str, list[Path]] = defaultdict(list)
         for whole, file in self._whole.items():
-            if (stem := image_stem(file)).isdecimal():
+            if (stem := re.sub(r"\.(mrk\.json|json|csv|tsv|txt)$", "", image_stem(file))).isdecimal():
                 self._numbered[stem.lstrip("0") or "0"].append(file)
             parts = path_parts(whole)
-            for name in {parts[-1], *path_parts(image_stem(file))}:
+            for name in {parts[-1], *path_parts(stem)}:
                 for start in range(len(parts)):
                     self._ends[*parts[start:-1], name].append(file)
 

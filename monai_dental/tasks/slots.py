@@ -57,9 +57,9 @@ def may_be_lateral(pixels: np.ndarray) -> bool:
 
 
 def slot_of(marks: Result, pixels: np.ndarray) -> Slot:
-    """For marks that a model stands by. The teeth model also finds teeth in a smile, and in a panoramic film."""
+    """For marks that a model stands by. A model may also find its marks in a smile, or in a panoramic film."""
     if not isinstance(marks, TeethResult):
-        return Slot.LATERAL_FILM
+        return (None if marks.checked or may_be_lateral(pixels) else unanalysed_slot(pixels)) or Slot.LATERAL_FILM
     if not marks.checked and marks.teeth:
         span = np.ptp([each.centroid for each in marks.teeth], axis=0).max() / max(pixels.shape[:2])
         looks = unanalysed_slot(pixels)

@@ -8,12 +8,34 @@ from tests.needs import pdf_text
 from tests.review.browser import chromium, drag, place, press, save, tab
 from tests.standard_records import both_sides, face, save_as_camera
 
+SHIFT = """async ([present, from, to]) => {
+    const { Chart } = await import('/apps/review/chart.js');
+    const opened = await (await fetch(`/teeth/review/open${location.search}`, { method: 'POST' })).json();
+    const chart = new Chart({ edit: opened.edit }, { teeth: new Map(present.map(fdi => [fdi, [0, 0]])) }, opened);
+    return Object.fromEntries(chart.shifted(from, to));
+}"""
+
+
+def pinch(page, start):
+    """With the brush in hand, and the first finger already moving."""
+    press(page, "Brush")
+    screen = page.context.new_cdp_session(page)
+    for kind, *steps in (
+        ("touchStart", 0),
+        ("touchMove", 60),
+        ("touchStart", 60, 120),
+        ("touchMove", 30, 160),
+        ("touchEnd",),
+    ):
+        points = [{"x": start[0] + step, "y": start[1], "id": index} for index, step in enumerate(steps)]
+        screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+
 
 def test_from_a_cameras_folder_to_a_report_with_a_persons_own_words(film, arch, command, tmp_path):
     for number, each in enumerate([face(), PIL.Image.open(arch), both_sides(film, (900, 450)), PIL.Image.open(film)]):
         save_as_camera(each, tmp_path / "camera" / "Ana" / "before" / f"IMG_{number}.JPG", "2024-03-14" * (number < 2))
     (clinic := tmp_path / "clinic").mkdir()
-    with Review(clinic, tmp_path) as server, chromium() as browser, tab(browser) as page:
+    with Review(clinic, tmp_path) as server, chromium() as browser, tab(browser, has_touch=True) as page:
         page.goto(server.url)
         page.locator("input[webkitdirectory]").set_input_files(tmp_path / "camera" / "Ana")
         expect(page.locator("#notices")).to_contain_text("Added 4 images")
@@ -25,6 +47,7 @@ def test_from_a_cameras_folder_to_a_report_with_a_persons_own_words(film, arch, 
         page.get_by_label("Move Ana/before/IMG_0.JPG").select_option("smile")
         expect(page.locator("[data-slot='smile'] img")).to_be_visible()
 
+        page.screenshot(path=tmp_path / "case.png")
         press(page, "Strike: Vertical pattern")
         expect(page.locator("tr.struck")).to_contain_text("Vertical pattern")
         for name, text in (("Edit: Incisors", "<b>Flared</b> by a habit"), ("Add notes", "Sucks her thumb")):
@@ -43,7 +66,17 @@ def test_from_a_cameras_folder_to_a_report_with_a_persons_own_words(film, arch, 
         expect(page.locator("tr", has_text="Skeletal class")).to_contain_text("Checked")
         with page.expect_download() as file:
             press(page, "Case report")
-        text = pdf_text(file.value.path())
+        file.value.save_as(tmp_path / "case.pdf")
+        text = pdf_text(tmp_path / "case.pdf")
+
+        page.locator("[data-slot='upper'] a").click()
+        pinch(page, place(page, 16))
+        expect(page.locator("#state")).to_have_text("To review")
+        assert page.evaluate(SHIFT, [[63, 25, 26, 27], 25, 64]) == {"26": 65, "27": 26}
+        press(page, "All look right")
+        save(page)
+        press(page, "The case")
+        expect(page.locator("tr", has_text="Missing teeth")).to_contain_text("Checked")
     assert all(
         each in text for each in ("Smile & Co", "<b>Flared</b> by a habit", "Sucks her thumb", "Struck by a person")
     )
