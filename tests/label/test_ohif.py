@@ -18,6 +18,7 @@ from monai_dental.web.ohif import ohif_folder
 from tests.label.servers import Orthanc, Server, loopback_only, until
 from tests.label.viewer import (
     LOST_CHOICES,
+    NUMBER_AT,
     ON_SCREEN,
     REMOVE_THE_SCALE,
     SHOW_THE_FIRST,
@@ -163,9 +164,8 @@ def test_a_brushed_tooth_becomes_a_label(page, orthanc, arch, tmp_path):
         brush(page, 16, x := 225, y := 150)
         assert page.evaluate(LOST_CHOICES) == []
         expect(page.locator(".numbers span")).to_have_count(14)
-        place = page.locator(".numbers span", has_text="26").bounding_box()
         centre = page.evaluate(ON_SCREEN, np.argwhere(mask.T == 26).mean(axis=0).tolist())
-        assert [place["x"] + place["width"] / 2, place["y"] + place["height"] / 2] == pytest.approx(centre, abs=4)
+        assert page.evaluate(NUMBER_AT, "26") == pytest.approx(centre, abs=4)
         page.screenshot(path=tmp_path / "viewer.png")
         expect(page.locator("[data-cy=viewport-overlay-bottom-right]")).to_contain_text("2/2")
         label = read_mask(saved_label(page, server, image, press_save))

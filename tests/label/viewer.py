@@ -42,6 +42,12 @@ LOST_CHOICES = """async () => {
   }
   return lost;
 }"""
+#: In one step, since the numbers are drawn anew with each frame.
+NUMBER_AT = """text => {
+  const number = [...document.querySelectorAll('.numbers span')].find(each => each.textContent === text);
+  const { x, y, width, height } = number.getBoundingClientRect();
+  return [x + width / 2, y + height / 2];
+}"""
 REMOVE_THE_SCALE = """() => {
   const marks = services.measurementService;
   marks.remove(marks.getMeasurements().find(each => each.toolName === 'Length').uid);
