@@ -33,7 +33,10 @@ def run(checkout: Path, *arguments: object) -> tuple[float, float]:
 
 def write_case(films: list[Path], photos: Path, count: int, folder: Path) -> Path:
     people = cycle(sorted({each.stem.partition("_")[0] for each in photos.glob("perm*")}))
-    visits = ([film, *(min(photos.glob(f"{name}_*{view}.jpg")) for view in PhotoView)] for film, name in zip(films, people, strict=False))
+    visits = (
+        [film, *(min(photos.glob(f"{name}_*{view}.jpg")) for view in PhotoView)]
+        for film, name in zip(films, people, strict=False)
+    )
     for number, path in islice(((number, path) for number, visit in enumerate(visits) for path in visit), count):
         (visit := folder / f"{2000 + number}-01-01").mkdir(parents=True, exist_ok=True)
         shutil.copy(path, visit)
@@ -48,7 +51,9 @@ def main() -> None:
     arguments = parser.parse_args()
     films = sorted(arguments.films.iterdir())
     with TemporaryDirectory() as scratch:
-        cases = {count: write_case(films, arguments.five_views, count, Path(scratch, str(count))) for count in (10, 12, 100)}
+        cases = {
+            count: write_case(films, arguments.five_views, count, Path(scratch, str(count))) for count in (10, 12, 100)
+        }
         run(arguments.release, "ceph", films[0])  # Python compiles it the first time.
         for name, command in (("A first film", ("ceph", films[0])), ("A case of 12 images", ("case", cases[12]))):
             old, new = (run(each, *command)[0] for each in (arguments.release, HERE))

@@ -86,7 +86,7 @@ def _draw_table(page: Page, result: CephResult) -> float:
         page.canvas.add_patch(Rectangle((_LEFT - 1, y - step / 2), WIDTH - MARGIN - _LEFT + 1, step, color=BAND, lw=0))
         page.text(_LEFT, y, title[:40], size, weight="bold")
         remarks = [population[:70], *dict.fromkeys(f"* {row.note}" for row in rows if row.note)]
-        page.text(WIDTH - MARGIN - 1, y, "   ".join(remarks), size - 0.5, color=MUTED, ha="right", style="italic")
+        page.text(WIDTH - MARGIN - 1, y, "   ".join(remarks), size - 0.5, color=MUTED, ha="right")
         for row in rows:
             y += step
             colour = INK if row.finding in (None, "normal") else ALERT

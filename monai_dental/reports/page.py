@@ -48,7 +48,8 @@ def lettering(text: str) -> dict[str, Any]:
     """Matplotlib's arguments for text as it is: ``$`` starts no formula, and what no font has is spelt as its code."""
     families, known = _fonts()
     shown = "".join(each if ord(each) in known and each.isprintable() else f"<U+{ord(each):04X}>" for each in text)
-    return {"text": shown, "family": families, "parse_math": False}
+    # For ligatures, a PDF would embed each font a second time, which is a tenth of a report's time.
+    return {"text": shown, "family": families, "parse_math": False, "fontfeatures": ("-liga",)}
 
 
 def figures(unit: str, *values: float, signed: bool = False) -> str:

@@ -19,9 +19,8 @@ _LUMA = (0.299, 0.587, 0.114)
 _RINGING = 8
 #: In grey levels. A mouth's photos have about 10, and a tinted film has only its compression's noise.
 _COLOURFUL = 4
-#: Above what ISBI's films reach, though not all devices':
-#: the correlation with the mirror image, and the median slope in standard deviations.
-_SYMMETRIC, _BUSY = 0.5, 0.19
+#: A correlation with the mirror image that hardly any lateral film reaches.
+_SYMMETRIC = 0.85
 
 Found = TypeVar("Found")
 
@@ -30,7 +29,7 @@ def likely_task(image: Image) -> TaskName:
     """The task that an image is probably for. It takes milliseconds, and a thumbnail will do.
 
     DICOM's modality decides, where only one task has it. Else a photo is what has colours besides one tint or, in
-    grey, what is more symmetric or has more detail than a head from the side.
+    grey, what is more symmetric than a head from the side.
     """
     modality = image.header.get("Modality") if image.header is not None else None
     if len(named := [name for name in TaskName if modality in get_task(name).modalities]) == 1:
@@ -38,11 +37,7 @@ def likely_task(image: Image) -> TaskName:
     colours = _thumbnail(image.pixels)
     grey = colours @ _LUMA
     grey = (grey - grey.mean()) / (grey.std() or 1)
-    is_photo = (
-        _is_colourful(colours)
-        or max((grey * np.flip(grey, axis)).mean() for axis in (0, 1)) > _SYMMETRIC
-        or np.median(np.hypot(*np.gradient(grey))) > _BUSY
-    )
+    is_photo = _is_colourful(colours) or max((grey * np.flip(grey, axis)).mean() for axis in (0, 1)) > _SYMMETRIC
     return TaskName.TEETH if is_photo else TaskName.CEPH
 
 

@@ -44,6 +44,7 @@ def test_the_demos_images_in_any_form():
 
 def test_real_films_and_photos(shared):
     films = [*sorted(shared.glob("isbi2015/images/*"))[::60], *sorted(shared.glob("hamedan/images/*"))[::15]]
+    films += sorted(shared.glob("aariz/images/*"))[::40]
     assert {kind(each) for path in films for each in film_forms(opened(path))} == {"ceph"}
     assert {kind(opened(path)) for path in sorted(shared.glob("photos/*.jpg"))[::6]} == {"teeth"}
 
