@@ -17,6 +17,7 @@ from monai_dental.losses import DCeLRLoss
 from monai_dental.transforms import RandCrop, RandTurn, RandWarpd, Standardize, StretchTo
 
 network = monai.bundle.load("ceph_landmarks", bundle_dir=BUNDLE_DIR, workflow_type="infer", device="cpu")
+assert isinstance(network, torch.nn.Module)
 config = monai.bundle.ConfigParser.load_config_file(BUNDLE_DIR / "ceph_landmarks" / "configs" / "infer.json")
 
 warp = RandWarpd([RandTurn(10), RandCrop((1.05, 1.3)), StretchTo(config["image_size"])], point_keys="label")

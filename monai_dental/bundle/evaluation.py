@@ -143,7 +143,10 @@ def _figures(model: CephModel | TeethModel, scored: Sequence[tuple[Case, dict[st
     }
     warnings = _seen_in_training(model.root, cases) + scoring.doubts(scores, cases)
     films = [row["tracings"] for row in rows if "tracings" in row]
-    study = _study(with_truth(films)) | {"between_raters": _study(between_raters(films)), "tracings": films}
+    study: dict[str, Any] = _study(with_truth(films)) | {
+        "between_raters": _study(between_raters(films)),
+        "tracings": films,
+    }
     return Evaluation(len(cases), summary, details, (), warnings, per_image, **study)
 
 

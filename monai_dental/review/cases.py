@@ -77,7 +77,9 @@ class PatientCase:
         norms = next((app.options.norms for app in self._clinic.apps.values() if app.options.norms), None)
         shown = Presentation(notation=self._statements.report.notation)
         names = [name.rpartition("/")[2] for name in left_out]
-        return assemble(images, self._statements, shown, norms, names) if images else Case([], [], []), left_out
+        case = assemble(images, self._statements, shown, norms, names) if images else Case([], [], [])
+        unnamed = ["No patient is entered for these images. They are taken to be one person's."]
+        return replace(case, warnings=[*unnamed * self._group.startswith("/"), *case.warnings]), left_out
 
     def _place(self, name: str) -> dict[str, Any]:
         image = self._listed[name]

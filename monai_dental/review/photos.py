@@ -15,6 +15,7 @@ from monai_dental.anatomy.teeth import (
     PREDECESSORS,
     TOOTH_NAMES,
     Jaw,
+    Jaws,
     PhotoView,
     other_jaw,
     other_side,
@@ -90,7 +91,10 @@ class PhotoEditor(Editor):
         result = TeethResult(image, edit.model, view.jaw, bool(facts.mirrored), edit.quarter_turns % 4, (), view=view)
         # Until a person has seen to the teeth, the dentition is as sure or unsure as it was.
         result = result if edit.corrected else replace(result, teeth=teeth, dentition=facts.dentition)
-        return replace(with_teeth(result, mask, teeth), uncertainty=edit.uncertainty, refusal=refusal)
+        result = with_teeth(result, mask, teeth)
+        if view.jaw is Jaws.BOTH and result.jaw is not Jaws.BOTH:  # A bite may show only one jaw's teeth.
+            result = replace(result, jaw=Jaws.BOTH, view=view)
+        return replace(result, uncertainty=edit.uncertainty, refusal=refusal)
 
     def outline(self, image_id: str, x: float, y: float) -> list[int]:
         """What SAM takes for the tooth at a pixel, as runs of 0 and 1."""

@@ -114,7 +114,7 @@ class CephScoring(Scoring):
             for each in (each for each in truth.landmarks if each.id in found):
                 distance = math.hypot(*scale * (found[each.id].x - each.x, found[each.id].y - each.y))
                 rows.append((each.id, distance, each.status in (Status.CHANGED, None), each.id in flagged))
-        known = np.array([row[1:] for row in rows if row[0] in served.landmarks] or [(0, 1, 0)], float).T
+        known = np.array([row[1:] for row in rows if row[0] in served.landmarks] or [(0.0, True, False)], float).T
         errors = known_errors(known[0], known[1] > 0, known[2] > 0)
         new = dict.fromkeys(id_ for id_, *_ in rows if id_ not in served.landmarks)
         added = {id_: round(fmean(row[1] for row in rows if row[0] == id_), 3) for id_ in new}

@@ -12,7 +12,8 @@ import pytest
 from monai_dental import read_result
 from monai_dental.io.teeth.masks import read_mask, write_mask
 from monai_dental.io.typed_json import write_json
-from tests.generated import HEAD
+from monai_dental.review.photos import to_runs
+from tests.generated import HEAD, toy_bite
 from tests.records.clinics import reviewing, write_image, x_of
 
 
@@ -275,3 +276,16 @@ def test_a_large_malformed_request_gets_a_short_answer_at_once(field, clinic):
         answer = page.save(opened, **{field: wrong})
         assert (answer.status_code, field in answer.text, len(answer.text) < 200) == (422, True, True)
         assert time.process_time() - began < 2
+
+
+@pytest.mark.parametrize("lower", [[46], []])
+def test_a_side_view_with_hardly_any_lower_teeth_is_saved_as_a_side_view(lower, tmp_path):
+    write_image(tmp_path / "side.png", 0, photo=True)
+    mask = np.pad(toy_bite(teeth=range(-6, 0))[:, :200], ((0, 100), (0, 0)))
+    mask[(mask > 40) & ~np.isin(mask, lower)] = 0
+    with reviewing(tmp_path) as page:
+        opened = page.open("side.png")
+        facts = opened["edit"]["facts"] | {"view": "right", "jaw": None}
+        assert page.save(opened, mask=to_runs(mask), facts=facts, corrected=True).status_code == 200
+        edit = page.open("side.png")["edit"]
+    assert (edit["facts"]["view"], edit["mask"], edit["checked"]) == ("right", to_runs(mask), True)
