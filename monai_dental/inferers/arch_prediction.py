@@ -13,7 +13,7 @@ from monai_dental.transforms.view import View, size_of
 
 #: Between these, the two teeth that look most deciduous leave it open whether this is a child.
 _ADULT, _CHILD = 0.5, 0.8
-#: The most that the patient's age moves a tooth's log-odds of being deciduous, and what an adult's look does.
+#: The most that the patient's age moves a tooth's log-odds of being deciduous, and what it does if this may be an adult.
 _BY_AGE, _IN_AN_ADULT = 2.5, -1.5
 
 
@@ -61,7 +61,9 @@ class ArchPrediction(Prediction):
     def sureness(self, dentition: Dentition | None = None, age: int | None = None) -> dict[int, float]:
         """The ``confidence`` in each of those numbers, which is right only if its dentition is too."""
         odds = self._odds(dentition, age)
-        return {at: each * (0.5 + abs(odds.get(at, 0) - 0.5)) for at, each in self.confidence.items()}
+        looks = odds if dentition or age is not None else self._deciduous()
+        margins = {at: min(abs(each.get(at, 0) - 0.5) for each in (odds, looks)) for at in self.confidence}
+        return {at: each * (0.5 + margins[at]) for at, each in self.confidence.items()}
 
     def _odds(self, dentition: Dentition | None, age: int | None) -> dict[int, float]:
         """That each tooth is deciduous, where it can be, from its looks and from what else is known."""
@@ -74,7 +76,7 @@ class ArchPrediction(Prediction):
                 at: expit(logit(each) + np.clip(due[at] - age - 0.5, -_BY_AGE, _BY_AGE)) for at, each in looks.items()
             }
         else:
-            shift = _IN_AN_ADULT if not dentition and self.is_child is False else 0
+            shift = _IN_AN_ADULT if not (dentition or self.is_child) else 0
             odds = {at: expit(logit(each) + shift) for at, each in looks.items()}
         pairs = [at for at in places if at > RETAINED]
         return odds | dict.fromkeys(pairs, 1.0) | {at - RETAINED: 0.0 for at in pairs}

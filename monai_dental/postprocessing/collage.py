@@ -13,6 +13,8 @@ _NOISE, _STEP = 10, 12
 _SEAM = 0.7
 #: The least share of the whole that a photo spans, and of the largest photo's tissue that another has.
 _SPAN, _TISSUE = 0.12, 0.25
+#: A part this much longer than it is wide is no photo, but one jaw of two casts that stand apart.
+_FLAT = 2.4
 
 
 def count_photos(image: torch.Tensor) -> int:
@@ -20,7 +22,7 @@ def count_photos(image: torch.Tensor) -> int:
     pixels = convert_to_tensor(image).float().cpu()
     size = [max(1, round(side * min(1, _SIDE / max(pixels.shape[1:])))) for side in pixels.shape[1:]]
     small = F.interpolate(pixels[None], size, mode="area")[0].permute(1, 2, 0).numpy()
-    areas = [_tissue(part) for part in _parts(small, _SPAN * max(size))]
+    areas = [_tissue(part) for part in _parts(small, _SPAN * max(size)) if max(part.shape[:2]) < _FLAT * min(part.shape[:2])]
     return sum(area > _TISSUE * max(areas) for area in areas)
 
 

@@ -56,8 +56,8 @@ def test_deciduous_teeth_are_numbered_as_such_or_the_doubt_is_told(result_of):
     mask = toy_bite(deciduous=[3, 4, 5])
     sure, unsure, adult = (result_of(mask, odds) for odds in (0.95, 0.65, 0.3))
     assert (sure.dentition, sure.warnings, numbers(sure)) == ("mixed", (), set(np.unique(mask)[1:]))
-    assert (unsure.dentition, max(numbers(unsure)), "cannot tell" in unsure.warnings[0]) == (None, 85, True)
-    assert max(each.confidence for each in unsure.teeth if each.fdi > 50) < DOUBTFUL_BELOW
+    assert (unsure.dentition, max(numbers(unsure)), "cannot tell" in unsure.warnings[0]) == (None, 46, True)
+    assert max(each.confidence for each in unsure.teeth if 3 <= each.fdi % 10 <= 5) < DOUBTFUL_BELOW
     assert (adult.dentition, adult.warnings, max(numbers(adult))) == ("permanent", (), 46)
 
 
