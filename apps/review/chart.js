@@ -81,7 +81,7 @@ export class Chart {
     const isMilkMolar = (/** @type {number} */ fdi) => fdi > 50 && fdi % 10 > 3 && row.includes(this.teeth[fdi].place);
     const young = [to, ...seen].some(isMilkMolar);
     return new Map(
-      seen.flatMap(fdi => {
+      [...places.keys()].flatMap(old => seen.filter(fdi => this.teeth[fdi].place === old)).flatMap(fdi => {
         const place = places.get(this.teeth[fdi].place);
         const deciduous = fdi > 50 || (young && fdi % 10 > 5) || (isMilkMolar(to) && from < 50 && fdi % 10 > 3);
         return place ? [[fdi, (deciduous && this.teeth[place].deciduous) || place]] : [];

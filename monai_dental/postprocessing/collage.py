@@ -15,14 +15,18 @@ _SEAM = 0.7
 _SPAN, _TISSUE = 0.12, 0.25
 #: A part this much longer than it is wide is no photo, but one jaw of two casts that stand apart.
 _FLAT = 2.4
+#: On a side of anything that could be a photo of its own.
+_FEWEST_PIXELS = 64
 
 
 def count_photos(image: torch.Tensor) -> int:
     """How many photos an image (3, H, W) shows, which plain gaps or straight seams divide from edge to edge."""
-    pixels = convert_to_tensor(image).float().cpu()
+    pixels = convert_to_tensor(image).float().cpu().reshape(image.shape[-3:])
     size = [max(1, round(side * min(1, _SIDE / max(pixels.shape[1:])))) for side in pixels.shape[1:]]
     small = F.interpolate(pixels[None], size, mode="area")[0].permute(1, 2, 0).numpy()
-    areas = [_tissue(part) for part in _parts(small, _SPAN * max(size)) if max(part.shape[:2]) < _FLAT * min(part.shape[:2])]
+    least = _FEWEST_PIXELS * max(size) / max(pixels.shape[1:])
+    parts = (part for part in _parts(small, _SPAN * max(size)) if min(part.shape[:2]) >= least)
+    areas = [_tissue(part) for part in parts if max(part.shape[:2]) < _FLAT * min(part.shape[:2])]
     return sum(area > _TISSUE * max(areas) for area in areas)
 
 

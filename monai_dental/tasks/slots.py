@@ -8,7 +8,7 @@ from monai_dental.anatomy.slots import Slot
 
 _SIDE = 96
 #: A face photo has this share of skin, at least. A panoramic film is this much wider than it is high.
-_SKIN, _WIDE = 0.03, 1.55
+_SKIN, _WIDE = 0.04, 1.55
 #: The correlation with its mirror image that a film from the front has, and one from the side has not.
 _SYMMETRIC, _SURELY_SYMMETRIC = 0.6, 0.8
 #: In grey levels, how far a tinted film's colours stray from one line.
@@ -39,7 +39,8 @@ def unanalysed_slot(pixels: np.ndarray) -> Slot | None:
     """What an image looks like that both models refuse. None for what is no record, such as a letter."""
     colours, shape = _small(pixels)
     red, green, blue = colours.transpose(2, 0, 1)
-    if ((red - blue > 20) & (red - green > 8) & (green > 0.9 * blue)).mean() > _SKIN:
+    warm = (red - blue > 20) & (red - green > 8) & (green > 0.9 * blue)
+    if (warm & (green > 0.5 * red) & (blue > 0.35 * red)).mean() > _SKIN:
         return Slot.FACE
     grey = colours.mean(axis=2)
     if np.ptp(colours, axis=2).mean() > 25 or grey.std() < 12 or np.median(grey) > 215:

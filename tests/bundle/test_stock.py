@@ -27,8 +27,8 @@ from tests.release.values import FIXTURES
 both = pytest.mark.parametrize("task", ["ceph", "teeth"])
 
 
-def files(task):
-    configs = find_bundle(task) / "configs"
+def files(task, bundle=None):
+    configs = find_bundle(task, bundle) / "configs"
     return {"meta_file": str(configs / "metadata.json"), "config_file": str(configs / "inference.json")}
 
 
@@ -41,8 +41,10 @@ def test_verify_metadata(task, shared):
 @both
 def test_verify_net_in_out_and_ckpt_export(task, tmp_path, request):
     model = request.getfixturevalue(task)
-    verify_net_in_out("network_def", **files(task))
-    ckpt_export("network_def", str(tmp_path / "model.ts"), str(model.root / "models" / "model.pt"), **files(task))
+    verify_net_in_out("network_def", **files(task, model.root))
+    ckpt_export(
+        "network_def", str(tmp_path / "model.ts"), str(model.root / "models" / "model.pt"), **files(task, model.root)
+    )
     image = torch.randn(1, 1 if task == "ceph" else 3, 192, 160)
     with torch.no_grad():
         assert torch.allclose(torch.jit.load(tmp_path / "model.ts")(image), model._network(image), atol=1e-2)
@@ -87,7 +89,7 @@ def test_the_stock_run_the_command_and_the_api_agree(task, example, command, tmp
     options = {"config_file": "configs/inference.json", "dataset_dir": image.parent, "output_dir": tmp_path / "stock"}
     stock = [sys.executable, "-m", "monai.bundle", "run", *(f"--{key}={value}" for key, value in options.items())]
     subprocess.run(stock, check=True, cwd=model.root, env=os.environ | {"CUDA_VISIBLE_DEVICES": ""})
-    assert command(task, image, "-o", tmp_path / "command", "--device", "cpu")[0] == 0
+    assert command(task, image, "-o", tmp_path / "command", "--device", "cpu", "--bundle", model.root)[0] == 0
     expected = model.predict(image)
     for folder in ("stock", "command"):
         stem = tmp_path / folder / image.stem
@@ -160,7 +162,10 @@ def test_stock_training_leaves_a_bundle_with_the_overrides_that_define_its_netwo
 
 def test_a_shipped_bundle_goes_by_its_name(command, film, tmp_path):
     assert find_bundle("teeth", "teeth_segmentation") == find_bundle("teeth")
-    assert "is not ceph_landmarks" in command("ceph", film, "-o", tmp_path, "--bundle", "teeth_segmentation")[2]
+    assert (
+        "is not ceph_tracing or ceph_landmarks"
+        in command("ceph", film, "-o", tmp_path, "--bundle", "teeth_segmentation")[2]
+    )
 
 
 @pytest.mark.parametrize("name", ["ceph_tracing", "ceph_landmarks", "teeth_segmentation"])

@@ -60,7 +60,9 @@ def test_8_bits_barely_move_the_outlines(teeth, arch):
 
 
 def test_fast_takes_fewer_looks_for_nearly_the_same_result(ceph, command, film, tmp_path):
-    assert command("ceph", film, "-o", tmp_path, "--fast", "--no-int8", "--formats", "json")[0] == 0
+    assert (
+        command("ceph", film, "-o", tmp_path, "--bundle", ceph.root, "--fast", "--no-int8", "--formats", "json")[0] == 0
+    )
     model, looks = CephModel(ceph.root, fast=True, int8=False), []
     model._network.register_forward_hook(lambda *_: looks.append(1))
     found = positions(model.predict(film))

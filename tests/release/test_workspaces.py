@@ -132,11 +132,12 @@ def test_the_films_of_a_clinic_that_used_the_review_page():
             assert (differences(in_mm, expected, within=0.02), len(in_mm)) == ([], 38)
         assert_version_1_is_served(server, "ceph", "others/4", "clinic/others/4.png", report)
 
-        # The patients who were held out stay so. Version 1 then scores what it scored when it was made.
+        # The patients who were held out stay so. Version 1 scores as it did, less the allowance for unmoved points.
         job = server.ask("POST", "/train/ceph?run_sync=true", json={"max_epochs": 1})
         assert job["status"] == "DONE", job["details"]
-        again = {"version": 2, "from_version": 1, "trained_on": 3, "held_out": 3, "before": report["after"]}
-        assert differences(job["result"], again, within=0.05) == []
+        again = {"version": 2, "from_version": 1, "trained_on": 3, "held_out": 3}
+        assert differences(job["result"], again) == []
+        assert -0.05 < report["after"] - job["result"]["before"] <= 1
 
     kept = b"".join(path.read_bytes() for path in Path("clinic/monai-dental").rglob("*.json"))
     first = points(read_json(stored_label("ceph", "ana/before/ceph") / "label.json"))["S"]

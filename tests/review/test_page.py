@@ -155,7 +155,8 @@ def test_a_film_is_corrected_calibrated_and_printed(page, server, tmp_path):
     page.mouse.click(*screen(apex := np.add(points["UIT"], (-100, -220))))
     expect(value(page, "U1-SN")).to_be_visible()
 
-    expect(value(page, "overjet")).to_have_count(0)
+    expect(page.get_by_role("region", name="Scale")).to_contain_text("from the ruler")
+    expect(page.locator(".ruler text")).to_contain_text("mm read")
     press(page, "Calibrate on the ruler")
     screen = to_screen(page, points)
     page.mouse.click(*screen((1730, 300)))
@@ -455,7 +456,7 @@ def test_a_childs_visit_makes_one_chart(page, server, shared, tmp_path):
     expect(page.get_by_role("combobox", name="View")).to_have_value("frontal")
     expect(page.get_by_role("combobox", name="Dentition")).to_have_value("deciduous")
     expect(visit.get_by_role("link")).to_have_count(2)
-    expect(visit).to_contain_text("Lower midline")
+    expect(page.get_by_role("region", name="Findings")).to_contain_text("Lower midline")
     assert np.sign(place(page, 71) - place(page, 51)).tolist() == [1, 1]
     page.screenshot(path=tmp_path / "child.png")
 

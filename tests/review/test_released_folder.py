@@ -134,7 +134,7 @@ def test_an_empty_folder_says_what_to_do_and_a_large_one_is_listed(page, server,
         path.rename(tmp_path / path.name)
     page.goto(server.url)
     expect(page.get_by_role("main")).to_contain_text(
-        "No images yetDrop a patient\N{RIGHT SINGLE QUOTATION MARK}s folder of lateral skull films and intraoral photos"
+        "No images yetDrop a patient\N{RIGHT SINGLE QUOTATION MARK}s folder of films and photos"
     )
     page.screenshot(path=tmp_path / "empty.png")
 
