@@ -13,7 +13,7 @@ from monai_dental.transforms.view import View, size_of
 
 #: Between these, the two teeth that look most deciduous leave it open whether this is a child.
 _ADULT, _CHILD = 0.5, 0.8
-#: The most that the patient's age moves a tooth's log-odds of being deciduous, and what it does if this may be an adult.
+#: The most that the patient's age moves a tooth's log-odds of being deciduous, and the move if this may be an adult.
 _BY_AGE, _IN_AN_ADULT = 2.5, -1.5
 
 

@@ -22,7 +22,7 @@ _SYSTEM_FOLDERS = {
     *("$recycle.bin", "recycler", "system volume information", "~snapshot", "lost+found"),
     *("__macosx", "network trash folder", "temporary items"),
 }
-_OWN_HIDDEN = (".monai-dental", ".partial-")
+_OWN_HIDDEN = (".monai-dental", ".partial-", ".lock", ".cache", ".training")
 
 
 @contextmanager

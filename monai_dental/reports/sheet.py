@@ -43,7 +43,8 @@ def _draw(page: Page, records: Mapping[Slot, Record], boxes: Mapping[Slot, Box])
             continue
         else:
             page.canvas.add_patch(Rectangle((left, top), width, height - _CAPTION, color=BAND, lw=0))
-        caption = slot.title_words if record else f"No {slot.title_words.lower()}"
+        # Which face is which is only a guess, and a reader sees it anyway.
+        caption = slot.title_words * (slot not in FACES) if record else f"No {slot.title_words.lower()}"
         page.text(left + width / 2, top + height - 1.5, caption, 6.5, color=MUTED, ha="center")
 
 
