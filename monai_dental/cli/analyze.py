@@ -46,7 +46,7 @@ def run(arguments: Namespace) -> int:
     def why_not(path: Path) -> str | None:
         """Films are looked for later, and reports are written again."""
         is_expected = is_image(path) or path.suffix in (".pdf", ".svg") or SUMMARY.fullmatch(path.name)
-        return None if is_expected else "not a file of landmarks"
+        return None if is_expected or is_report(path) else "not a file of landmarks"
 
     if arguments.output is None:
         if len(arguments.inputs) > 1 or not arguments.inputs[0].is_dir():

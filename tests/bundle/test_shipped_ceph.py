@@ -39,7 +39,7 @@ def test_every_file_form_gives_the_clean_landmarks(form, ceph, clean, tmp_path):
     path, spacing, source = FORMS[form](clean[0], tmp_path)
     result = ceph.predict(path)
     assert error_mm(positions(result), clean[1]) < 0.5
-    assert (result.image.spacing_mm, result.image.spacing_source, result.corrections) == (
+    assert (result.given_image.spacing_mm, result.given_image.spacing_source, result.corrections) == (
         spacing,
         source,
         Reorientation(),
@@ -70,7 +70,8 @@ def test_a_film_may_be_saved_any_way_round(turns, mirrored, inverted, ceph, clea
     assert result.corrections == Reorientation(False, turns, mirrored, inverted)
 
 
-def test_a_film_is_as_uncertain_without_its_spacing(ceph, clean, tmp_path):
+def test_a_film_is_as_uncertain_without_its_spacing(ceph, clean, tmp_path, monkeypatch):
+    monkeypatch.setattr("monai_dental.postprocessing.ceph.read_ruler", lambda *_: None)
     PIL.Image.fromarray(clean[0]).save(tmp_path / "x.png")
     unknown, known = (ceph.predict(tmp_path / "x.png", spacing=spacing) for spacing in (None, MM))
     assert unknown.uncertainty == known.uncertainty

@@ -12,7 +12,7 @@ from monai_dental.analysis.comparison import compare
 from monai_dental.anatomy.patients import Patient
 from monai_dental.anatomy.results import NOTICE, ModelInfo
 from monai_dental.io.typed_json import write_json
-from monai_dental.reports.comparison import comparison_content, comparison_pages
+from monai_dental.reports.comparison import changes_page, comparison_content, tracings_page
 from tests.generated import FULL_HEAD, head
 
 
@@ -78,7 +78,7 @@ def test_what_cannot_be_compared_is_named(command, repository, tmp_path):
 @pytest.mark.parametrize(("spacing", "words"), [(0.9, "True scale"), (1.5, "% of true scale"), (None, "Not to true")])
 def test_the_page_is_at_the_scale_that_it_states(spacing, words):
     film = head(FULL_HEAD, spacing and (spacing, spacing))
-    page, table = comparison_pages(compare(film, film))
+    page, table = (draw(compare(film, film)) for draw in (tracings_page, changes_page))
     page.figure.draw_without_rendering()
     texts = [text.get_text() for text in page.canvas.texts]
     (stated,) = (text for text in texts if words in text)

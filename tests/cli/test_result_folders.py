@@ -173,7 +173,7 @@ def test_a_manifest_gives_each_film_its_own_facts(films, command, tmp_path):
     assert (status, errors) == (1, f"{manifest}: line 4: there is no image 'd.jpg'\n")
     assert f"has no row for {films / 'b.jpg'}." in output
     rows = table(tmp_path / "out" / "summary.csv").values()
-    assert [[row["sex"], row["spacing_x_mm"], *list(row.values())[-3:]] for row in rows] == [
+    assert [[row["sex"], row["spacing_x_mm"], *list(row.values())[-5:-2]] for row in rows] == [
         ["female", "0.19", "'=Ana", "2026-04-25", "False"],
         ["", "", "", "", "False"],
         ["male", "0.21", "Bo Li", "2026-02-01", "False"],

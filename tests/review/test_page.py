@@ -173,7 +173,7 @@ def test_a_film_is_corrected_calibrated_and_printed(page, server, tmp_path):
     press(page, "Another person")
     expect(page.locator(".whose")).to_contain_text("born 2012-05-01")
     page.get_by_label("Analysis").select_option("Steiner")
-    expect(page.locator("#measurements .heading th")).to_have_text(["Steiner"])
+    expect(page.locator("#measurements .heading th")).to_have_text(["SteinerWhite Americans"])
     save(page)
 
     label = read_result(path := server.labels("ceph", "Tom/film")[-1].path)
