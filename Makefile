@@ -33,7 +33,8 @@ MINUTES ?= 9
 ON_GPU := PYTHONPATH=$(CURDIR):$(CURDIR)/.site $(PYTHON)
 
 gpu: .site
-	$(ON_GPU) -m pytest -q tests/networks/test_devices.py tests/inferers/test_batching.py tests/data/test_replay.py
+	$(ON_GPU) -m pytest -q tests/networks/test_devices.py tests/inferers/test_batching.py tests/data/test_replay.py \
+		tests/transforms/test_batch.py tests/transforms/test_labels_elsewhere.py
 	$(ON_GPU) benchmarks/gpu.py --device $(DEVICE) -o $(RUNS)/gpu.md $(OPTIONS)
 
 # 124 is timeout's status: the slice is over, and the next goes on from its last checkpoint.

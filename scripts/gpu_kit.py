@@ -31,7 +31,13 @@ WHEELS = (
     "trimesh",
 )
 PARTS = ("Makefile", "pyproject.toml", "monai_dental", "bundles", "benchmarks", ":!*.ttc")
-TESTS = (":(glob)tests/*.py", "tests/networks", "tests/inferers/test_batching.py", "tests/data/test_replay.py")
+TESTS = (
+    ":(glob)tests/*.py",
+    "tests/networks",
+    "tests/inferers/test_batching.py",
+    "tests/data/test_replay.py",
+    "tests/transforms",
+)
 LIMIT_MB = 60
 
 

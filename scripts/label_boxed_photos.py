@@ -46,12 +46,12 @@ def read_pixels(photo: BoxedPhoto) -> np.ndarray:
 def load_scorer(bundle: Path) -> Scorer:
     """The bundle's network and inferer, on a crop and its mirror image."""
     config = ConfigParser(ConfigParser.load_config_file(bundle / "configs" / "inference.json"))
-    config.update({"device": "cpu", "inferer#views": 2})
+    config["inferer#views"] = 2
     network, inferer = config.get_parsed_content("network").eval(), config.get_parsed_content("inferer")
     network.load_state_dict(torch.load(bundle / "models" / "model.pt", map_location="cpu", weights_only=True))
 
     def score(photo: BoxedPhoto) -> ArchScores:
-        image = torch.from_numpy(read_pixels(photo)).permute(2, 0, 1)[None]
+        image = torch.from_numpy(read_pixels(photo)).permute(2, 0, 1)[None].to(config.get_parsed_content("device"))
         return inferer.scores(image, network, photo.view if photo.view in tuple(Jaw) else "frontal")
 
     return score

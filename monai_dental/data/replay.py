@@ -1,10 +1,11 @@
 """Keeping a GPU busy when augmentation is slower than the network."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import torch
 from monai.data import DataLoader
+from monai.transforms import Randomizable
 
 Batch = dict[str, torch.Tensor]
 
@@ -18,6 +19,7 @@ class ReplayLoader(DataLoader):
         repeats: how many batches each new one makes. With 1, this is MONAI's own loader.
         keep: how many samples stay. They are dictionaries, of which only the tensors are kept, each in one shape.
         device: where they stay.
+        vary: changes each batch that is drawn from them, such as ``RandVaryBatchd``.
 
     Example:
         >>> loader = ReplayLoader([{"image": torch.rand(2)} for _ in range(8)], batch_size=4, repeats=3)
@@ -26,12 +28,18 @@ class ReplayLoader(DataLoader):
     """
 
     def __init__(
-        self, dataset: Any, repeats: int = 1, keep: int = 2048, device: str | torch.device = "cpu", **kwargs: Any
+        self,
+        dataset: Any,
+        repeats: int = 1,
+        keep: int = 2048,
+        device: str | torch.device = "cpu",
+        vary: Callable[[Batch], Batch] = dict,
+        **kwargs: Any,
     ) -> None:
         super().__init__(dataset, **kwargs)
         if repeats < 1 or keep < (self.batch_size or 1):
             raise ValueError(f"repeats must be at least 1 and keep must hold a batch, got {repeats} and {keep}.")
-        self.repeats, self.keep, self.device = repeats, keep, device
+        self.repeats, self.keep, self.device, self.vary = repeats, keep, device, vary
         self._kept: Batch = {}
         self._seen = 0
 
@@ -42,13 +50,15 @@ class ReplayLoader(DataLoader):
         return super().__iter__() if self.repeats == 1 else self._replayed(super().__iter__())
 
     def _replayed(self, batches: Iterator[dict[str, Any]]) -> Iterator[Batch]:
+        if isinstance(self.vary, Randomizable):
+            self.vary.set_random_state(int(torch.randint(2**31, ())))
         for batch in batches:
             new = {key: each.to(self.device, non_blocking=True) for key, each in batch.items() if torch.is_tensor(each)}
             count = self._store(new)
             yield new
             for _ in range(self.repeats - 1):
                 chosen = torch.randperm(min(self._seen, self.keep), device=self.device)[:count]
-                yield {key: each[chosen] for key, each in self._kept.items()}
+                yield self.vary({key: each[chosen] for key, each in self._kept.items()})
 
     def _store(self, batch: Batch) -> int:
         """Put a batch in place of the oldest samples, and return its size."""

@@ -1,6 +1,7 @@
 """Transforms. Images are (C, H, W), from 0 to 255; points are (K, 2) as (x, y)."""
 
 from monai_dental.transforms.arch import ArchTargetsd, RandFlipArchd, RandTurnArchd, UprightArchd
+from monai_dental.transforms.batch import RandVaryBatchd
 from monai_dental.transforms.bend import RandBendd
 from monai_dental.transforms.expected import ExpectedPointsd
 from monai_dental.transforms.intensity import RandColourd, RandToned, Standardize
@@ -26,6 +27,7 @@ __all__ = [
     "RandToned",
     "RandTurn",
     "RandTurnArchd",
+    "RandVaryBatchd",
     "RandWarpd",
     "Shrinkd",
     "Standardize",

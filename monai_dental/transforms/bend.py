@@ -10,19 +10,20 @@ from monai.config import KeysCollection
 from monai.transforms import RandomizableTransform
 from torch.nn import functional as F
 
+from monai_dental.networks.blocks.positions import cell_centres
 from monai_dental.transforms.spatial import Data, Move, Spatiald
-from monai_dental.transforms.view import Size, View, size_of
+from monai_dental.transforms.view import Size, View, as_array, size_of
 
 
 @dataclass(frozen=True)
-class _Bend:
-    """``field`` (1, 2, H, W) leads from each place in the bent image to the straight one, which spans -1 to 1."""
+class Bend:
+    """``field`` (B, 2, H, W) leads from each place in the bent image to the straight one, which spans -1 to 1."""
 
     field: torch.Tensor
     undo: bool = False
 
     @classmethod
-    def of(cls, shifts: Any, size: Size, undo: bool = False) -> "_Bend":
+    def of(cls, shifts: Any, size: Size, undo: bool = False) -> "Bend":
         coarse = torch.as_tensor(np.array(shifts)).float()
         return cls(F.interpolate(coarse, size[::-1], mode="bicubic", align_corners=True), undo)
 
@@ -36,16 +37,23 @@ class _Bend:
             places = straight - self._shifts(places)
         return places
 
-    def move(self, points: Any) -> np.ndarray:
-        size = np.array(size_of(self.field))
-        old = torch.as_tensor((2 * np.asarray(points) + 1) / size - 1).float()[None, None]
+    def in_pixels(self, points: torch.Tensor) -> torch.Tensor:
+        """Where the points (B, K, 2) go."""
+        size = points.new_tensor(size_of(self.field))
+        old = ((2 * points + 1) / size - 1)[:, None]
         new = old + self._shifts(old) if self.undo else self._bent(old)
-        return ((new[0, 0].numpy() + 1) * size - 1) / 2
+        return ((new[:, 0] + 1) * size - 1) / 2
+
+    def grid(self) -> torch.Tensor:
+        """What ``grid_sample`` takes, to bend images."""
+        grid = 2 * cell_centres(self.field).unflatten(0, self.field.shape[-2:])[None] - 1
+        return self._bent(grid) if self.undo else grid + self.field.permute(0, 2, 3, 1)
+
+    def move(self, points: Any) -> np.ndarray:
+        return as_array(self.in_pixels(torch.as_tensor(as_array(points, np.float32))[None])[0])
 
     def resample(self, image: torch.Tensor, mode: str, fill: float) -> torch.Tensor:
-        grid = F.affine_grid(torch.eye(2, 3)[None], [1, *image.shape], align_corners=False)
-        grid = self._bent(grid) if self.undo else grid + self.field.permute(0, 2, 3, 1)
-        return F.grid_sample(image[None].float(), grid.to(image.device), mode, "border", False)[0]
+        return F.grid_sample(image[None].float(), self.grid().to(image.device), mode, "border", False)[0]
 
 
 class RandBendd(RandomizableTransform, Spatiald):
@@ -89,7 +97,7 @@ class RandBendd(RandomizableTransform, Spatiald):
         if not self._do_transform:
             return view, {}
         shifts = self.R.normal(0, 2 * self.magnitude, (1, 2, self.control_points, self.control_points))
-        return _Bend.of(shifts, view.size), {"shifts": shifts}
+        return Bend.of(shifts, view.size), {"shifts": shifts}
 
     def _way_back(self, view: View, record: Mapping[str, Any]) -> Move:
-        return _Bend.of(record["shifts"], view.source, undo=True) if "shifts" in record else view.inverse()
+        return Bend.of(record["shifts"], view.source, undo=True) if "shifts" in record else view.inverse()

@@ -2,6 +2,7 @@ import pytest
 import torch
 
 from monai_dental.data import ReplayLoader
+from monai_dental.transforms import RandVaryBatchd
 from tests.needs import GPU
 
 SAMPLES = [{"image": torch.full((2,), index), "label": torch.tensor(-index), "name": "a"} for index in range(23)]
@@ -33,3 +34,14 @@ def test_without_repeats_it_is_monais_loader():
 def test_settings_that_cannot_work_are_refused(options):
     with pytest.raises(ValueError, match="repeats must be at least 1 and keep must hold a batch"):
         ReplayLoader(SAMPLES, batch_size=4, **options)
+
+
+def test_drawn_batches_vary_and_follow_the_seed():
+    def images(seed):
+        torch.manual_seed(seed)
+        samples = [{"image": torch.arange(64.0).view(1, 8, 8)}]
+        return [each["image"].tolist() for each in ReplayLoader(samples, repeats=3, keep=1, vary=RandVaryBatchd())]
+
+    new, second, third = images(0)
+    assert new != second != third
+    assert images(0) == [new, second, third] != images(1)
