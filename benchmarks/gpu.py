@@ -59,10 +59,11 @@ def inference(model: Any, images: list[Path]) -> float:
     return len(images) / seconds
 
 
-def training(root: Path, data: Path, device: torch.device, amp: bool, steps: int) -> tuple[float, float]:
+def training(root: Path, data: Path, device: torch.device, mixed: bool, steps: int) -> tuple[float, float]:
     """Images a second with the bundle's own settings, and the share of the time spent waiting for them."""
     config = ConfigParser(read_config(root, "train"))
-    config.update({"dataset_dir": str(data), "device": str(device), "pretrained": False, "amp": amp, "epochs": 1})
+    config.update({"dataset_dir": str(data), "device": str(device), "pretrained": False, "epochs": 1})
+    config["bfloat16"] = mixed
     config["train#sampler"] = list(
         np.resize(range(len(config.get_parsed_content("split")["training"])), steps * config["batch_size"]).tolist()
     )
@@ -83,14 +84,14 @@ def rows(name: str, device: torch.device, count: int, steps: int, folder: Path) 
     images = write_images(task, count, folder / name)
     reference, model = load_model(task, name, "cpu", int8=False), load_model(task, name, device, int8=False)
     expected = {path: reference.predict(path) for path in {images[0], images[-1]}}
-    for amp, limit in enumerate(LIMITS[task]):
-        with torch.autocast(device.type, torch.float16, enabled=bool(amp)):
+    for mixed, limit in enumerate(LIMITS[task]):
+        with torch.autocast(device.type, torch.float16, enabled=bool(mixed)):
             worst = max(difference(result, model.predict(path)) for path, result in expected.items())
-        predicted = "" if amp else f"{inference(model, images):.1f}"
-        rate, waiting = training(model.root, folder / name, device, bool(amp) and device.type == "cuda", steps)
+        predicted = "" if mixed else f"{inference(model, images):.1f}"
+        rate, waiting = training(model.root, folder / name, device, bool(mixed), steps)
         yield {
             "Bundle": name,
-            "Precision": "mixed" if amp else "floats",
+            "Precision": "mixed" if mixed else "floats",
             "From the CPU": f"{worst:.3f} mm" if task == "ceph" else f"{worst:.2%} of the teeth",
             "Agrees": "yes" if worst <= limit else "NO",
             "Inference, images/s": predicted,
