@@ -9,7 +9,7 @@ from torch.nn import functional as F
 
 from monai_dental.losses.rle import RLELoss
 from monai_dental.networks.blocks.meta import without_meta
-from monai_dental.networks.blocks.positions import cell_centres
+from monai_dental.networks.blocks.positions import cell_centres, width_and_height
 
 
 class _L1(nn.Module):
@@ -25,7 +25,7 @@ def _regression(name: str) -> nn.Module:
 
 def _log_gaussians(maps: torch.Tensor, points: torch.Tensor, sigma: float) -> torch.Tensor:
     """A log Gaussian of ``sigma`` cells around each point, on the grid of ``maps``: (B, K, h * w)."""
-    cells = points.new_tensor([maps.shape[-1], maps.shape[-2]])
+    cells = width_and_height(maps)
     return -(((cell_centres(maps) - points[:, :, None]) * cells) ** 2).sum(-1) / (2 * sigma**2)
 
 

@@ -25,7 +25,7 @@ class RealNVP(nn.Module):
     def forward(self, x: torch.Tensor) -> torch.Tensor:
         """Log density: (..., 2) -> (...)."""
         log_determinant = torch.zeros_like(x[..., 0])
-        kept = x.new_tensor([0.0, 1.0])
+        kept = torch.arange(2, dtype=x.dtype, device=x.device)
         for scale_net, shift_net in zip(self.scales, self.shifts, strict=True):
             scale, shift = scale_net(x * kept) * (1 - kept), shift_net(x * kept) * (1 - kept)
             x = (x - shift) * torch.exp(-scale)

@@ -61,10 +61,10 @@ class RandVaryBatchd(MapTransform, Randomizable):
         return d
 
     def _toned(self, images: torch.Tensor) -> torch.Tensor:
-        whole, (count, channels) = (1, 2, 3), images.shape[:2]
+        whole, channels = (1, 2, 3), images.shape[1]
         low, high = images.amin(whole, keepdim=True), images.amax(whole, keepdim=True)
-        log_gamma = self.tone * (self.R.randn(count, 1, 1, 1) + self.R.randn(count, channels, 1, 1) / 3)
-        toned = ((images - low) / (high - low + 1e-6)) ** images.new_tensor(log_gamma).exp()
+        log_gamma = self.tone * (self._normal(images, 1, 1) + self._normal(images, channels, 1) / 3)
+        toned = ((images - low) / (high - low + 1e-6)) ** log_gamma.exp()
         toned = toned * (1 + self.tone / 4 * self._noise(images, 1, 4, "bicubic"))
         deviation, mean = torch.std_mean(toned, whole, keepdim=True)
         return (toned - mean) / (deviation + 1e-6) * images.std(whole, keepdim=True)
@@ -76,4 +76,8 @@ class RandVaryBatchd(MapTransform, Randomizable):
             F.interpolate(eye, (side, control_points), mode=mode, align_corners=True)[0, 0]
             for side in images.shape[-2:]
         )
-        return down @ images.new_tensor(self.R.randn(len(images), channels, control_points, control_points)) @ across.T
+        return down @ self._normal(images, channels, control_points) @ across.T
+
+    def _normal(self, images: torch.Tensor, channels: int, side: int) -> torch.Tensor:
+        values = torch.from_numpy(self.R.randn(len(images), channels, side, side)).float()
+        return values.to(images.device, non_blocking=True)

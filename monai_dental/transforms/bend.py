@@ -10,7 +10,7 @@ from monai.config import KeysCollection
 from monai.transforms import RandomizableTransform
 from torch.nn import functional as F
 
-from monai_dental.networks.blocks.positions import cell_centres
+from monai_dental.networks.blocks.positions import cell_centres, width_and_height
 from monai_dental.transforms.spatial import Data, Move, Spatiald
 from monai_dental.transforms.view import Size, View, as_array, size_of
 
@@ -39,7 +39,7 @@ class Bend:
 
     def in_pixels(self, points: torch.Tensor) -> torch.Tensor:
         """Where the points (B, K, 2) go."""
-        size = points.new_tensor(size_of(self.field))
+        size = width_and_height(self.field)
         old = ((2 * points + 1) / size - 1)[:, None]
         new = old + self._shifts(old) if self.undo else self._bent(old)
         return ((new[:, 0] + 1) * size - 1) / 2

@@ -5,6 +5,11 @@ import math
 import torch
 
 
+def width_and_height(maps: torch.Tensor) -> torch.Tensor:
+    """Those of (..., h, w), as floats on its device. A blocking copy would make the processor wait for a GPU."""
+    return torch.tensor([maps.shape[-1], maps.shape[-2]]).float().to(maps.device, non_blocking=True)
+
+
 def cell_centres(features: torch.Tensor) -> torch.Tensor:
     """(x, y) in 0..1 of each cell of a (B, C, h, w) map, row by row: (h * w, 2)."""
     height, width = features.shape[-2], features.shape[-1]

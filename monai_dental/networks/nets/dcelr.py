@@ -16,6 +16,7 @@ from monai_dental.networks.blocks.landmark_encoders import (
     heatmap_support,
 )
 from monai_dental.networks.blocks.meta import with_meta_of, without_meta
+from monai_dental.networks.blocks.positions import width_and_height
 
 #: The multiple of sigma that holds 95 % of a Laplace distribution in the plane.
 UNCALIBRATED_SCALE = 4.0
@@ -157,7 +158,7 @@ class DCeLR(nn.Module):
             fine: the finetune encoder's estimates (layers, B, groups, K, 4). Groups after the first are denoising.
             heatmap: the paper's one-channel logits, for training only.
         """
-        size = torch.tensor([x.shape[-1], x.shape[-2]], device=x.device).float()
+        size = width_and_height(x)
         outputs = {"size": size}
         levels = self.backbone(x)
 
