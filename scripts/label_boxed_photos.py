@@ -4,8 +4,8 @@ People drew only the boxes, so the photos are model-labelled. One is kept if its
 ``photo_points.csv`` overrules that for photos whose overlays a vision-language model corrected, and no clinician: it
 gives a number and a point for each tooth, or nothing for a photo to leave out.
 
-The sets in DIR are ``arches`` and ``bites`` of adults, and ``children``. Look at DIR/overlays. What the model sees is
-kept in DIR/teeth, so a second run goes on from the first.
+The sets in DIR are ``arches`` and ``bites`` of adults, and ``child_arches`` and ``child_bites``. Look at DIR/overlays.
+What the model sees is kept in DIR/teeth, so a second run goes on from the first.
 
     python scripts/label_boxed_photos.py ARCHES BITES --bundle BUNDLE -o DIR
 """
@@ -108,7 +108,7 @@ def overlay(photo: BoxedPhoto, mask: np.ndarray) -> PIL.Image.Image:
 def save_label(photo: BoxedPhoto, mask: np.ndarray, output: Path) -> tuple[Path, dict[str, str]]:
     """Returns the set's folder, and the photo's entry in its datalist."""
     name, teeth = photo.path.stem, tooth_centres(mask)
-    group = "children" if any(DENTITION[fdi].deciduous for fdi in teeth) else "bites" if is_bite(teeth) else "arches"
+    group = "child_" * any(DENTITION[fdi].deciduous for fdi in teeth) + ("bites" if is_bite(teeth) else "arches")
     write_mask(mask, output / "labels" / f"{name}.png")
     overlay(photo, mask).save(output / "overlays" / f"{name}.jpg")
     return output / group, {"image": str(photo.path), "label": f"../labels/{name}.png", "patient": photo.patient}
