@@ -1,4 +1,4 @@
-"""What a new clinic gains: submit every other film's label to a server, train, and score the films between."""
+"""What a new clinic gains: submit some films' labels to a server, train, and score the other films."""
 
 import argparse
 import time
@@ -7,32 +7,37 @@ from pathlib import Path
 
 import numpy as np
 from monailabel.client import MONAILabelClient
-from serving import Case, labelled_films, serving, submit
+from serving import Case, labelled_films, serving, submit, trained
 
 
-def mean_error(client: MONAILabelClient, cases: Sequence[Case], spacing: float) -> float:
-    results = [client.infer("ceph", Path(case["image"]).stem, {})[1] for case in cases]
-    points = np.array([[(each["x"], each["y"]) for each in result["landmarks"]] for result in results])
-    return spacing * np.nanmean(np.linalg.norm(points - [case["label"] for case in cases], axis=-1))
+def scored(client: MONAILabelClient, cases: Sequence[Case], spacing: float) -> tuple[float, float]:
+    """The mean error of ISBI's points, and how many of all points are flagged on a film."""
+    results = [client.infer("ceph", Path(case["image"]).stem, {})[1]["landmarks"] for case in cases]
+    points = np.array([[(each["x"], each["y"]) for each in result[:19]] for result in results])
+    error = spacing * np.nanmean(np.linalg.norm(points - [case["label"] for case in cases], axis=-1))
+    return error, np.mean([sum(each["doubtful"] for each in result) for result in results])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--spacing", type=float, required=True)
+    parser.add_argument("--labels", type=int, default=10)
+    parser.add_argument("--bundle", default="ceph_tracing")
     arguments = parser.parse_args()
     cases = labelled_films(arguments.data)
-    with serving(cases, "--spacing", str(arguments.spacing)) as (client, _):
-        for case in cases[::2]:
+    labelled = cases[::2][: arguments.labels]
+    others = cases[1::2] + cases[::2][arguments.labels :]
+    with serving(cases, "--spacing", str(arguments.spacing), "--bundle", arguments.bundle) as (client, _):
+        for case in labelled:
             submit(client, case)
-        before = mean_error(client, cases[1::2], arguments.spacing)
+        before, flagged_before = scored(client, others, arguments.spacing)
         began = time.monotonic()
-        client.train_start("ceph", {})
-        while client.train_status(check_if_running=True):
-            time.sleep(1)
-        print(f"{len(cases[::2])} labels, {time.monotonic() - began:.0f} s: {client.train_status()['details'][-1]}")
-        after = mean_error(client, cases[1::2], arguments.spacing)
-    print(f"MRE on the other {len(cases[1::2])} films: {before:.3f} to {after:.3f} mm ({after / before - 1:+.1%})")
+        summary = trained(client, "ceph")["details"][-1]
+        print(f"{len(labelled)} labels, {time.monotonic() - began:.0f} s: {summary}")
+        after, flagged = scored(client, others, arguments.spacing)
+    print(f"MRE on the other {len(others)} films: {before:.3f} to {after:.3f} mm ({after / before - 1:+.1%})")
+    print(f"Points flagged on a film: {flagged_before:.1f} to {flagged:.1f}")
 
 
 if __name__ == "__main__":

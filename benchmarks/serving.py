@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -37,18 +38,31 @@ def started(*arguments: str) -> Iterator[str]:
 
 
 @contextmanager
-def serving(cases: Sequence[Case], *options: str) -> Iterator[tuple[MONAILabelClient, Path]]:
+def serving(cases: Sequence[Case], *options: str, task: str = "ceph") -> Iterator[tuple[MONAILabelClient, Path]]:
     """A client of the server, and the folder of the studies."""
     with TemporaryDirectory() as folder:
         for case in cases:
             shutil.copy(case["image"], folder)
-        with started("serve", "ceph", folder, *options) as url:
+        with started("serve", task, folder, *options) as url:
             yield MONAILabelClient(url, folder), Path(folder)
 
 
-def submit(client: MONAILabelClient, case: Case) -> None:
+def write_label(case: Case, path: Path) -> Path:
     rows = zip(ISBI_LANDMARKS, case["label"].tolist(), strict=True)
+    path.write_text(json.dumps({"landmarks": [{"id": id_, "x": x, "y": y} for id_, (x, y) in rows if not np.isnan(x)]}))
+    return path
+
+
+def submit(client: MONAILabelClient, case: Case) -> None:
+    """Save a film's points or a photo's mask."""
     with TemporaryDirectory() as folder:
-        landmarks = [{"id": id_, "x": x, "y": y} for id_, (x, y) in rows if not np.isnan(x)]
-        (path := Path(folder, "label.json")).write_text(json.dumps({"landmarks": landmarks}))
+        path = case["label"] if isinstance(case["label"], str) else write_label(case, Path(folder, "label.json"))
         client.save_label(Path(case["image"]).stem, str(path))
+
+
+def trained(client: MONAILabelClient, task: str, **settings: Any) -> dict[str, Any]:
+    """Train, wait, and return the job."""
+    client.train_start(task, settings)
+    while client.train_status(check_if_running=True):
+        time.sleep(1)
+    return client.train_status()

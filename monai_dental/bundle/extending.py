@@ -30,8 +30,9 @@ def carried_over(weights: Mapping[str, torch.Tensor], old: Config, new: Config) 
     """Each known landmark keeps its rows, at its new place.
 
     A new one's queries start near the mean of the others, its heatmap starts flat, and a new fused map starts silent.
+    The anchors and the convention are left for training to fit again.
     """
-    weights = {name: tensor for name, tensor in weights.items() if not name.startswith("anchors.")}
+    weights = {name: tensor for name, tensor in weights.items() if not name.startswith(("anchors.", "convention."))}
     generator = torch.Generator().manual_seed(0)
     for name in [name for name in _QUERIES if name in weights]:
         rows = weights[name].float()

@@ -9,7 +9,7 @@ import PIL.Image
 
 from monai_dental.analysis.coordinates import check_coordinates
 from monai_dental.anatomy.landmarks import LANDMARK_NAMES
-from monai_dental.anatomy.results import CephResult
+from monai_dental.anatomy.results import CephResult, Status
 from monai_dental.data.cases import SPLIT_NAMES, Case, find_cases, select_split
 from monai_dental.errors import InputError
 from monai_dental.io.files import find_files, reading
@@ -19,6 +19,9 @@ from monai_dental.io.landmarks.aariz import PIXEL_SIZE_TABLE, read_pixel_sizes
 from monai_dental.io.landmarks.annotations import annotation_stem, read_raters
 
 logger = logging.getLogger(__name__)
+
+#: How much a point counts that a model placed and nobody confirmed, against 1 for a person's.
+MODELS_OWN = 0.3
 
 
 def _label_key(path: Path) -> str | None:
@@ -49,7 +52,7 @@ def _raters(case: Case) -> Iterator[tuple[Path, CephResult]]:
 
 
 def _points_of_raters(case: Case, landmarks: Sequence[str]) -> np.ndarray:
-    """(raters, K, 2) in pixels, and NaN for a point that one did not place."""
+    """(raters, K, 3): x and y in pixels and the weight as evidence, or NaN for a point that one did not place."""
     rated = []
     for path, result in _raters(case):
         for warning in result.warnings:
@@ -58,13 +61,13 @@ def _points_of_raters(case: Case, landmarks: Sequence[str]) -> np.ndarray:
             raise InputError(f"it has none of the landmarks {', '.join(landmarks)}", path)
         if result.image.spacing_mm:
             case.setdefault("spacing", result.image.spacing_mm)
-        rated.append(np.full((len(landmarks), 2), np.nan))
+        rated.append(np.full((len(landmarks), 3), np.nan))
         for each in result.landmarks:
             if each.id in landmarks:
-                rated[-1][landmarks.index(each.id)] = each.x, each.y
+                rated[-1][landmarks.index(each.id)] = each.x, each.y, MODELS_OWN if each.status is Status.MODEL else 1
             elif each.id not in LANDMARK_NAMES:
                 logger.warning("%s: the point %r is not a known landmark, and is not used", path, each.id)
-    return np.reshape(rated, (-1, len(landmarks), 2))
+    return np.reshape(rated, (-1, len(landmarks), 3))
 
 
 def _stacked_cases(stack: Path, table: Path, landmarks: Sequence[str]) -> list[Case]:
@@ -75,7 +78,8 @@ def _stacked_cases(stack: Path, table: Path, landmarks: Sequence[str]) -> list[C
             raise InputError(f"it has points on film {number}, but {stack.name} has films 1 to {len(films)}", table)
         label = np.array([points.get(id_, complex(np.nan, np.nan)) for id_ in landmarks])[:, None].view(float)
         case = {"image": str(films[number]), "patient": f"{word}/{number:03d}", "split": SPLIT_NAMES.get(word)}
-        cases.append(case | {"label": label} | ({"spacing": spacings[number]} if number in spacings else {}))
+        case |= {"label": label, "evidence": 1.0 - np.isnan(label[:, 0])}
+        cases.append(case | ({"spacing": spacings[number]} if number in spacings else {}))
     return cases
 
 
@@ -107,7 +111,8 @@ def read_landmark_cases(
             continue
         try:
             if "label_files" in case:
-                case["raters"] = _points_of_raters(case, list(landmarks))
+                rated = _points_of_raters(case, list(landmarks))
+                case["raters"], case["evidence"] = rated[..., :2], np.nan_to_num(rated[..., 2]).max(axis=0)
                 case["label"] = np.ma.masked_invalid(case["raters"]).mean(axis=0).filled(np.nan)
             cases.append({key: value for key, value in case.items() if key != "label_files"})
         except InputError as error:
@@ -123,6 +128,7 @@ def landmark_cases(
 ) -> list[Case]:
     """List a data set's labelled cephalograms, with ``label`` as (K, 2) in pixels and NaN for a missing point.
 
+    ``evidence`` (K,) is less than 1 for a point that is still a model's own.
     Every label file with an image's name is one rater. Unusable label files are all named in one error.
 
     Args:

@@ -24,7 +24,7 @@ from monai_dental.label.errors import NotFoundError
 from monai_dental.label.folder_studies import FolderStudies
 from monai_dental.label.labelling import Labelling
 from monai_dental.label.learning.scores import Scores
-from monai_dental.label.learning.strategies import Leases, RandomStrategy, UncertaintyStrategy
+from monai_dental.label.learning.strategies import DiversityStrategy, Leases, RandomStrategy, UncertaintyStrategy
 from monai_dental.label.learning.trainer import FineTuning
 from monai_dental.label.options import Options
 from monai_dental.label.serving.clicks import ClickOutline
@@ -84,7 +84,8 @@ class DentalApp(MONAILabelApp):
 
     def init_strategies(self) -> dict[str, Any]:
         leases = Leases()
-        return {"uncertainty": UncertaintyStrategy(leases, self.scores), "random": RandomStrategy(leases, self.scores)}
+        kinds = {"uncertainty": UncertaintyStrategy, "diversity": DiversityStrategy, "random": RandomStrategy}
+        return {name: kind(leases, self.scores) for name, kind in kinds.items()}
 
     def _load_sessions(self, load: bool = False) -> None:
         """MONAI Label's own sessions live outside the workspace, and unpack archives."""
@@ -105,5 +106,5 @@ class DentalApp(MONAILabelApp):
 
     def next_sample(self, request: Mapping[str, Any]) -> dict[str, Any]:
         if str(request.get("strategy")) not in self._strategies:
-            raise NotFoundError(f"the strategies are {' and '.join(self._strategies)}")
+            raise NotFoundError(f"the strategies are {', '.join(self._strategies)}")
         return super().next_sample(request)

@@ -33,6 +33,7 @@ _LOOKED_AT_MM, _UNSEEN_MM, _TO_FIX_MM = 1.0, 2.5, 2.0
 
 class CephScoring(Scoring):
     metric, change, gross = "mre_mm", "Mean error went from {:.2f} to {:.2f} mm", 10.0
+    marks = "Points to correct on a film"
 
     def cases(
         self, model: Any, data: Path, split: str, spacing: Any, exclude: Collection[str]

@@ -26,19 +26,21 @@ class Performance:
     """A model's error on held-out labels, how many of their images it refuses, and its error on added points.
 
     Attributes:
-        to_fix: how many marks on an image a person would still have to correct, if that is counted.
+        to_fix: how many marks on an image a person would still have to correct.
     """
 
     error: float
     refused: int = 0
     added: dict[str, float] = field(default_factory=dict)
-    to_fix: float | None = None
+    to_fix: float = 0.0
 
 
 class Scoring(ABC):
     #: The headline figure, and a sentence on its change from one value to another.
     metric: ClassVar[str]
     change: ClassVar[str]
+    #: What ``Performance.to_fix`` counts.
+    marks: ClassVar[str]
     #: A ``Performance.error`` above this is gross.
     gross: ClassVar[float]
 

@@ -3,6 +3,7 @@
 from monai_dental.transforms.arch import ArchTargetsd, RandFlipArchd, RandTurnArchd, UprightArchd
 from monai_dental.transforms.batch import RandVaryBatchd
 from monai_dental.transforms.bend import RandBendd
+from monai_dental.transforms.evidence import RandOmitPointsd
 from monai_dental.transforms.expected import ExpectedPointsd
 from monai_dental.transforms.intensity import RandColourd, RandToned, Standardize
 from monai_dental.transforms.load import Calibrated, LoadToothMaskd
@@ -22,6 +23,7 @@ __all__ = [
     "RandCrop",
     "RandCutd",
     "RandFlipArchd",
+    "RandOmitPointsd",
     "RandScribbled",
     "RandStretch",
     "RandToned",

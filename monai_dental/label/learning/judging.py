@@ -32,8 +32,7 @@ def judge(task: Task, old: Path, new: Path, datalist: dict[str, Any], device: st
     reason = objection(before, after, scoring.gross)
     verdict = f"The new model is not served: {reason}." if reason else "The new model is served."
     added = f" It adds {', '.join(after.added)}." if after.added and not reason else ""
-    counts = before.to_fix, after.to_fix
-    to_fix = "" if None in counts else " Points to correct on a film went from {:.1f} to {:.1f}.".format(*counts)
+    to_fix = f" {scoring.marks} went from {before.to_fix:.1f} to {after.to_fix:.1f}."
     return {
         "served": reason is None,
         "summary": f"{scoring.change.format(*figures)} on {len(cases)} held-out images.{to_fix} {verdict}{added}",

@@ -6,6 +6,9 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
+import PIL.Image
+
 from monai_dental.anatomy.facts import OF_A_PHOTO, Facts, merge
 from monai_dental.anatomy.results import Result, TeethResult
 from monai_dental.anatomy.task_names import TaskName
@@ -26,11 +29,19 @@ _TOLD = {TaskName.CEPH: ("spacing", "ruler"), TaskName.TEETH: (*OF_A_PHOTO, "bir
 
 @dataclass(frozen=True)
 class Score:
-    """``cause`` says why an image was refused or, where it has no ``uncertainty``, why it could not be read."""
+    """``cause`` says why an image was refused or, where it has no ``uncertainty``, why it could not be read.
+
+    ``looks`` is a tiny grey copy of the image, which tells devices and views apart.
+    """
 
     uncertainty: float | None
     cause: str | None
     view: PhotoView | None = None
+    looks: tuple[int, ...] = ()
+
+
+def _looks(pixels: np.ndarray) -> tuple[int, ...]:
+    return tuple(PIL.Image.fromarray(pixels).convert("L").resize((6, 6), PIL.Image.Resampling.BOX).tobytes())
 
 
 def keep_marks(result: Result, stem: Path) -> None:
@@ -126,5 +137,5 @@ class Scores:
             with suppress(OSError):  # Without it, opening the image runs the model again.
                 self._keep(result, self._stem(key))
             view = result.view if isinstance(result, TeethResult) else None
-            self._scores.put(key, Score(result.uncertainty, result.refusal, view))
+            self._scores.put(key, Score(result.uncertainty, result.refusal, view, _looks(picture.pixels)))
         return result

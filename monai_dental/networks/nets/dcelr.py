@@ -7,6 +7,7 @@ import torch
 from torch import nn
 
 from monai_dental.networks.blocks.anchors import ShapeAnchors
+from monai_dental.networks.blocks.convention import Convention
 from monai_dental.networks.blocks.features import MultiLevelFusion, TopDownPyramid, conv_norm
 from monai_dental.networks.blocks.landmark_encoders import (
     EstimateHead,
@@ -122,6 +123,7 @@ class DCeLR(nn.Module):
             if finetune_layers
             else None
         )
+        self.convention = Convention(num_landmarks)
         self.fused_levels = fused_levels
         self.denoising = [float(noise) for noise in denoising]
         # Turns sigma into a 95 % radius. Training calibrates it.
@@ -153,6 +155,7 @@ class DCeLR(nn.Module):
             points: (B, K, 5), as x, y, sigma_x and sigma_y in pixels, (0, 0) being the centre of the top-left pixel;
                 and the support, which is the probability that the point is within a sixteenth of the image of there.
             size: the images' width and height.
+            offsets: the convention's (B, K, 2), in pixels. They are in ``points``, and not in the estimates.
             coarse: the reference encoder's estimates (B, K, 4).
             dense: in their place, a heatmap's logits for each landmark, or for those of ``with_heatmaps``.
             fine: the finetune encoder's estimates (layers, B, groups, K, 4). Groups after the first are denoising.
@@ -179,11 +182,12 @@ class DCeLR(nn.Module):
         if self.coarse_head is not None:
             estimates = self.coarse_head(queries, estimates)
             outputs["coarse"] = estimates
+        outputs["offsets"] = self.convention(estimates[..., :2].detach() * size)
 
         if self.finetune is not None:
             starts = [estimates[..., :2].detach()]
             if truth is not None:
-                known = torch.where(truth.isnan(), starts[0], (truth + 0.5) / size)
+                known = torch.where(truth.isnan(), starts[0], (truth - outputs["offsets"] + 0.5) / size)
                 for noise in self.denoising:
                     starts.append(known + torch.randn_like(known) * noise / size)
             read = pyramid[:2] + maps if self.finetune.patch_size > 1 else maps
@@ -209,4 +213,4 @@ class DCeLR(nn.Module):
             support = heatmap_support(outputs["dense"], points, radius)
         else:
             support = (1 - torch.exp(-radius / sigma)).prod(-1, keepdim=True)
-        return torch.cat([points * size - 0.5, sigma * size, support], dim=-1)
+        return torch.cat([points * size - 0.5 + outputs["offsets"], sigma * size, support], dim=-1)
