@@ -41,7 +41,7 @@ def scored(task: str, bundle: str | Path, cases: list[Case]) -> tuple[float, flo
     if task == "teeth":
         found = scoring.performance(model, cases, model)
         return found.error, found.to_fix
-    errors = np.array([scoring.score(model, case, False)[0]["errors"] for case in cases])
+    errors = np.array([row["errors"] for case in cases if (row := scoring.score(model, case, False)[0])])
     return float(np.nanmean(errors)), float((errors > 2).sum(axis=1).mean())
 
 

@@ -78,8 +78,8 @@ def _stacked_cases(stack: Path, table: Path, landmarks: Sequence[str]) -> list[C
             raise InputError(f"it has points on film {number}, but {stack.name} has films 1 to {len(films)}", table)
         label = np.array([points.get(id_, complex(np.nan, np.nan)) for id_ in landmarks])[:, None].view(float)
         case = {"image": str(films[number]), "patient": f"{word}/{number:03d}", "split": SPLIT_NAMES.get(word)}
-        case |= {"label": label, "evidence": 1.0 - np.isnan(label[:, 0])}
-        cases.append(case | ({"spacing": spacings[number]} if number in spacings else {}))
+        marks = {"label": label, "evidence": 1.0 - np.isnan(label[:, 0])}
+        cases.append(case | marks | ({"spacing": spacings[number]} if number in spacings else {}))
     return cases
 
 

@@ -36,7 +36,7 @@ def radius_scales(ratios: np.ndarray, added: np.ndarray, before: float, checked:
     say = 1 if before == UNCALIBRATED_SCALE else min(1, len(ratios) / _ENOUGH_FILMS)
     scale = tolerance_limit(old) if len(old) else before
     if say < 1 and len(old):  # A few films move it only as far as they surely contradict it.
-        scale = float(np.clip(before, tolerance_limit(old, confidence=0.1), scale)) ** say * before ** (1 - say)
+        scale = float(np.clip(before, -tolerance_limit(-old, coverage=0.05), scale)) ** say * before ** (1 - say)
     if not checked:
         scale = max(scale, before)
     return scale, max(scale, tolerance_limit(new)) if len(new) else scale
@@ -81,8 +81,8 @@ class RadiusCalibrator:
             anchors.radius_factor.fill_(of_added / scale)
 
     def _look_first(self, engine: Engine) -> None:
-        films = len(self.evaluator.data_loader.dataset)  # type: ignore[attr-defined]
-        if self.network.radius_scale != UNCALIBRATED_SCALE and films < _ENOUGH_FILMS:
+        loader: Any = self.evaluator.data_loader
+        if self.network.radius_scale != UNCALIBRATED_SCALE and len(loader.dataset) < _ENOUGH_FILMS:
             self._first_sigmas = self._validate(engine)[1]
 
     def _validate(self, engine: Engine) -> np.ndarray:

@@ -29,6 +29,6 @@ class RandOmitPointsd(MapTransform, Randomizable):
         d, evidence = dict(data), as_array(data.get(self.evidence_key, 1))
         for key in self.key_iterator(d):
             points = torch.tensor(as_array(d[key]), device=device_of(d[key]))
-            points[self.R.rand(len(points)) >= evidence] = torch.nan
+            points[torch.from_numpy(self.R.rand(len(points)) >= evidence)] = torch.nan
             d[key] = like(points, d[key])
         return d

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from monai_dental.handlers.calibration import radius_scales, tolerance_limit
+from monai_dental.handlers.calibration import radius_scales, tolerance_limit, widening
 from monai_dental.networks.blocks.anchors import ShapeAnchors
 from monai_dental.networks.nets.dcelr import UNCALIBRATED_SCALE
 
@@ -25,10 +25,22 @@ def test_added_landmarks_do_not_widen_the_others_radii():
     assert (scale, of_added) == pytest.approx((6, 48), rel=0.15)
 
 
-def test_one_bad_point_on_one_film_barely_widens_them():
+def test_one_bad_point_on_one_film_does_not_widen_them_and_bad_films_do():
     one = ratios(1)
     one[0, 3] = 36
-    assert 6 < radius_scales(one, NONE, 6)[0] < 7
+    assert radius_scales(one, NONE, 6)[0] == pytest.approx(6)
+    assert 6.5 < radius_scales(3 * ratios(3), NONE, 6)[0] < 9
+
+
+def test_points_that_nobody_moved_do_not_narrow_them():
+    assert radius_scales(ratios(30) / 10, NONE, 6, checked=False)[0] == 6
+    assert radius_scales(ratios(30) * 2, NONE, 6, checked=False)[0] > 11
+
+
+def test_sigmas_count_as_wider_if_only_the_widest_have_grown():
+    before = ratios(3)
+    assert widening(before, np.where(before > np.quantile(before, 0.8), 2, 1) * before) == pytest.approx(2)
+    assert widening(before, before / 2) == 1
 
 
 @pytest.mark.parametrize(("films", "before"), [(15, 2), (2, UNCALIBRATED_SCALE)])

@@ -128,6 +128,7 @@ def test_the_most_uncertain_goes_first_and_no_image_goes_to_two(server):
     assert handed == sorted(handed, key=lambda each: (bool(each["refusal"]), -each["uncertainty"]))
     assert server.client("user-xyz").next_sample("random", {}) == {}
     assert server.client("annotator 0").next_sample("random", {})["id"] == ids[0]
+    assert server.client("annotator 0").next_sample("diversity", {})["id"] == ids[0]
 
 
 @pytest.mark.parametrize(

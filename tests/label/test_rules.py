@@ -26,6 +26,7 @@ from monai_dental.records.damage import Damage
 from monai_dental.records.workspace import Workspace
 from monai_dental.tasks import get_task
 from monai_dental.tasks.ceph_scoring import known_errors
+from monai_dental.tasks.teeth_scoring import known_mask
 from monai_dental.tasks.scoring import Performance
 from monai_dental.web import ohif
 from monai_dental.web.guard import Guard
@@ -180,3 +181,32 @@ def test_a_model_is_not_judged_by_its_likeness_to_the_points_that_were_left(rate
         accepted[ratio] += objection(Performance(before), Performance(after), gross=10) is None
     assert accepted[0.9] >= 45
     assert accepted[1.1] <= 5
+
+
+def row_of_teeth(shifts):
+    """Eight teeth, each 100 pixels wide, and off its true place by so many pixels."""
+    mask = np.zeros((8, 300), np.uint8)
+    for row, shift in enumerate(np.round(shifts).astype(int).clip(-99, 99)):
+        mask[row, 100 + shift : 200 + shift] = 11 + row
+    return mask
+
+
+@pytest.mark.parametrize("fixes_beyond", [14, 0])
+def test_a_model_is_not_judged_by_its_likeness_to_the_teeth_that_were_left(fixes_beyond):
+    rng, accepted = np.random.default_rng(0), {0.8: 0, 1.2: 0}
+    for ratio in [*accepted] * 20:
+        old, other = rng.normal(0, 10, (2, 10, 8))
+        new, errors = ratio * (0.95 * old + np.sqrt(1 - 0.95**2) * other), np.zeros(2)
+        for shifts, left in zip(np.stack([old, new], 1), abs(old) < fixes_beyond, strict=True):
+            label = row_of_teeth(shifts[0] * left)
+            errors += [
+                (known_mask(row_of_teeth(each), label, 11 + left.nonzero()[0]) != label).sum() for each in shifts
+            ]
+        accepted[ratio] += errors[1] < errors[0]
+    assert accepted[0.8] >= 18
+    assert accepted[1.2] <= 2
+
+
+def test_an_image_is_as_novel_as_it_is_far_from_the_nearest_labelled_one():
+    assert [strategies.novelty(looks, [(0, 0), (90, 90)]) for looks in ((0, 0), (80, 100), ())] == [0, 10, 1]
+    assert strategies.novelty((5, 5), []) == 1
