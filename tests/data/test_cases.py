@@ -100,3 +100,11 @@ def test_a_label_for_another_image_size_is_named(tmp_path):
     put(tmp_path / "a.csv", "id,x,y\nS,600,600\nN,1300,500\nMe,1200,1680\n")
     with pytest.raises(InputError, match="outside the image"):
         landmark_cases(tmp_path, ["S"])
+
+
+def test_a_point_that_is_still_the_models_own_is_weaker_evidence(tmp_path):
+    put(tmp_path / "a.png", (400, 400))
+    points = [("S", 100, 100, "model"), ("N", 250, 80, "person"), ("Me", 230, 330, None)]
+    landmarks = [dict(zip(("id", "x", "y", "placed_by"), each, strict=True)) for each in points]
+    put(tmp_path / "a.json", json.dumps({"image": {"width": 400, "height": 400}, "landmarks": landmarks}))
+    assert landmark_cases(tmp_path, ["S", "N", "Me", "Go"])[0]["evidence"].tolist() == [0.3, 1, 1, 0]
