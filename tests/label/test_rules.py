@@ -26,8 +26,8 @@ from monai_dental.records.damage import Damage
 from monai_dental.records.workspace import Workspace
 from monai_dental.tasks import get_task
 from monai_dental.tasks.ceph_scoring import known_errors
-from monai_dental.tasks.teeth_scoring import known_mask
 from monai_dental.tasks.scoring import Performance
+from monai_dental.tasks.teeth_scoring import known_mask
 from monai_dental.web import ohif
 from monai_dental.web.guard import Guard
 from monai_dental.web.ohif import install_ohif
