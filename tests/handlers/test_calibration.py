@@ -26,7 +26,7 @@ def test_added_landmarks_do_not_widen_the_others_radii():
 
 
 def test_one_bad_point_on_one_film_does_not_widen_them_and_bad_films_do():
-    one = ratios(1)
+    one = ratios(1).clip(max=6)
     one[0, 3] = 36
     assert radius_scales(one, NONE, 6)[0] == pytest.approx(6)
     assert 6.5 < radius_scales(3 * ratios(3), NONE, 6)[0] < 9
