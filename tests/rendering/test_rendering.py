@@ -57,6 +57,14 @@ def test_braces_lie_along_the_teeth_and_leave_most_of_them_bare(seed):
     assert np.median(ndimage.distance_transform_edt(mask == 0)[changed]) < 4
 
 
+def test_some_braces_are_steel_and_some_as_light_as_the_teeth():
+    mask = render_view(CAST, RenderOptions(128, "plaster"), np.random.default_rng(0))[1]
+    picture = PIL.Image.new("RGB", mask.shape, (190, 180, 165))
+    darkest = [np.asarray(with_braces(picture, mask, np.random.default_rng(seed))).mean(2).min() for seed in range(40)]
+    assert 0.05 < np.mean(np.greater(darkest, 100)) < 0.4
+    assert np.median(darkest) < 90
+
+
 def test_an_extraction_leaves_gingiva_at_the_gum_line():
     without = CAST.without([16, 22])
     assert set(CAST.teeth) - set(without.teeth) == {16, 22}
