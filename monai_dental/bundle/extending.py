@@ -48,4 +48,6 @@ def carried_over(weights: Mapping[str, torch.Tensor], old: Config, new: Config) 
         untrained = ConfigParser({**new, "download_weights": False}).get_parsed_content("network_def").state_dict()
     if "fusion.weights" in untrained:
         untrained["fusion.weights"].zero_()
-    return {name: tensor for name, tensor in untrained.items() if name.startswith(("anchors.", "fusion."))} | weights
+    return {
+        name: tensor for name, tensor in untrained.items() if name.startswith(("anchors.", "convention.", "fusion."))
+    } | weights

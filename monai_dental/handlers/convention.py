@@ -17,7 +17,10 @@ _ENOUGH_FILMS = 40
 
 
 class ConventionFitter:
-    """Before training, fit the network's convention to the training labels. Attach it after whatever loads weights.
+    """Fit the network's convention to the training labels, before training and again after it.
+
+    Training can remove an error that the first fit took for a convention, as when batch norm adapts to a new device.
+    Attach it after whatever loads weights, and before whatever calibrates or saves them.
 
     Args:
         load: makes a case into a whole film that faces right, and its points.
@@ -37,7 +40,8 @@ class ConventionFitter:
         self.inferer = inferer
 
     def attach(self, engine: Engine) -> None:
-        engine.add_event_handler(Events.STARTED, self)
+        engine.add_event_handler(Events.STARTED(event_filter=lambda engine, _: engine.state.epoch == 0), self)
+        engine.add_event_handler(Events.COMPLETED, self)
 
     def __call__(self, engine: Engine) -> None:
         rows = []

@@ -58,7 +58,7 @@ class DCeLRLoss(nn.Module):
         """``outputs`` are the named ones of ``DCeLR`` in training, and ``truth`` is (B, K, 2) in pixels."""
         if isinstance(outputs, torch.Tensor):
             raise ValueError("These points lack the network's stages: call it in train(), or as net(images, truth).")
-        truth = without_meta(truth).float() - outputs["offsets"]
+        truth = without_meta(truth).float() - outputs.get("offsets", 0)
         known = ~truth.isnan().any(-1)
         share = known / known.sum().clamp(min=1)
         points = ((truth + 0.5) / outputs["size"]).nan_to_num(0.5)

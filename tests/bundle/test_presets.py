@@ -24,7 +24,7 @@ def small(task, bundle=None):
 def test_landmarks_are_regressed_from_the_fused_map_with_a_flow(bundle):
     network, loss = small("ceph", bundle)
     stages = network(torch.rand(2, 1, 64, 64))
-    assert set(stages) == {"points", "size", "coarse", "fine", "heatmap"}
+    assert set(stages) == {"points", "size", "offsets", "coarse", "fine", "heatmap"}
     assert (stages["fine"].shape[:3], stages["heatmap"].shape[1], network.pyramid) == ((4, 2, 1), 1, None)
     assert None not in (loss.reference.flow, loss.finetune.flow)
 

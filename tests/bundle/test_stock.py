@@ -172,5 +172,7 @@ def test_a_shipped_bundle_goes_by_its_name(command, film, tmp_path):
 def test_monai_loads_each_shipped_network_with_its_weights(name):
     network = load(name, bundle_dir=BUNDLE_DIR, workflow_type="infer")
     weights = torch.load(BUNDLE_DIR / name / "models" / "model.pt", weights_only=True)
-    assert all(torch.equal(each.float().cpu(), weights[key].float()) for key, each in network.state_dict().items())
+    for key, each in network.state_dict().items():
+        expected = torch.zeros(each.shape) if key.startswith("convention.") else weights[key].float()
+        assert torch.equal(each.float().cpu(), expected), key
     assert read_config(BUNDLE_DIR / name, "infer") == network_config(BUNDLE_DIR / name)
