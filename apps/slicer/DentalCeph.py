@@ -32,7 +32,7 @@ class DentalCephWidget(ScriptedLoadableModuleWidget):
         self.url, self.password = qt.QLineEdit("http://127.0.0.1:8000"), qt.QLineEdit()
         self.password.setEchoMode(qt.QLineEdit.Password)
         self.strategy, self.images, self.sex, self.missing = (qt.QComboBox() for _ in range(4))
-        self.strategy.addItems(["uncertainty", "diversity", "random"])
+        self.strategy.addItems(["random", "uncertainty", "diversity"])
         self.sex.addItems(["", "female", "male"])
         self.sex.connect("currentIndexChanged(int)", self._changed)
         self.status = qt.QLabel(NOTICE)

@@ -84,7 +84,7 @@ class DentalApp(MONAILabelApp):
 
     def init_strategies(self) -> dict[str, Any]:
         leases = Leases()
-        kinds = {"uncertainty": UncertaintyStrategy, "diversity": DiversityStrategy, "random": RandomStrategy}
+        kinds = {"random": RandomStrategy, "uncertainty": UncertaintyStrategy, "diversity": DiversityStrategy}
         return {name: kind(leases, self.scores) for name, kind in kinds.items()}
 
     def _load_sessions(self, load: bool = False) -> None:

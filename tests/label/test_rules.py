@@ -210,3 +210,11 @@ def test_a_model_is_not_judged_by_its_likeness_to_the_teeth_that_were_left(fixes
 def test_an_image_is_as_novel_as_it_is_far_from_the_nearest_labelled_one():
     assert [strategies.novelty(looks, [(0, 0), (90, 90)]) for looks in ((0, 0), (80, 100), ())] == [0, 10, 1]
     assert strategies.novelty((5, 5), []) == 1
+
+
+def test_chance_gives_a_refused_image_last():
+    causes, scores, datastore = {"film": None, "another": None, "photo": "it is no film"}, MagicMock(), MagicMock()
+    datastore.studies.images.return_value, datastore.get_unlabeled_images.return_value = causes, list(causes)
+    scores.known = lambda cause: MagicMock(cause=cause)
+    first = {strategies.RandomStrategy(strategies.Leases(), scores)({}, datastore)["id"] for _ in range(60)}
+    assert first == {"film", "another"}

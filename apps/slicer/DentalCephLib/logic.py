@@ -30,7 +30,7 @@ class CephLogic:
     def images(self) -> list[dict[str, Any]]:
         return self.client.ask("GET", "/worklist")["images"]
 
-    def next_sample(self, strategy: str = "uncertainty") -> dict[str, Any]:
+    def next_sample(self, strategy: str = "random") -> dict[str, Any]:
         """Open the image that the strategy picks, with the model's landmarks. Empty if none is left."""
         sample = self.client.ask("POST", f"/activelearning/{strategy}", body={"client_id": self._name})
         if sample:

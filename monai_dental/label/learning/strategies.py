@@ -43,6 +43,8 @@ class Leases:
 
 
 class RandomStrategy(Strategy):
+    """Any image. Those that the model is known to refuse come last."""
+
     def __init__(self, leases: Leases, scores: Scores, description: str = "Any unlabelled image") -> None:
         super().__init__(description)
         self._leases, self._scores = leases, scores
@@ -62,8 +64,9 @@ class RandomStrategy(Strategy):
         return {}
 
     def _ranked(self, datastore: DentalDatastore) -> list[str]:
-        images = datastore.get_unlabeled_images()
-        return random.sample(images, len(images))
+        entries = datastore.studies.images()
+        scores = {id_: self._scores.known(entries[id_]) for id_ in datastore.get_unlabeled_images() if id_ in entries}
+        return sorted(scores, key=lambda id_: (bool((each := scores[id_]) and each.cause), random.random()))
 
 
 class UncertaintyStrategy(RandomStrategy):
