@@ -38,9 +38,9 @@ _USUAL_LINES = "N-A N-B N-Pog UIA-UIT LIA-LIT Pn-sPog"
 #: Where each label goes, in degrees clockwise from the face's direction, so that crowded ones stay apart.
 _LABEL_ANGLES = {
     **{"S": 240, "N": 300, "Or": 260, "Po": 220, "A": 25, "B": 0, "Pog": 195, "Me": 120, "Gn": 55, "Go": 150},
-    **{"LIT": 165, "UIT": 325, "Ls": 345, "Li": 15, "Sn": 0, "sPog": 10, "PNS": 230, "ANS": 290, "Ar": 165},
+    **{"LIT": 165, "UIT": 325, "Ls": 345, "Li": 0, "Sn": 0, "sPog": 10, "PNS": 230, "ANS": 290, "Ar": 165},
     **{"Co": 310, "R": 180, "UMT": 250, "LMT": 110, "UPM": 270, "LPM": 90, "UIA": 200, "LIA": 190},
-    **{"Cm": 40, "Ptm": 180, "Ba": 150, "Pt": 230, "ULv": 350, "LLv": 25, "sGn": 45, "sMe": 90, "C": 110},
+    **{"Cm": 280, "Ptm": 180, "Ba": 150, "Pt": 230, "ULv": 350, "LLv": 50, "sGn": 45, "sMe": 90, "C": 110},
     **{"U6": 330, "L6": 35, "Bo": 90},
 }
 #: With the lower incisor in front, the usual places would put each tip's label on the other tip.

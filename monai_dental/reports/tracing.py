@@ -64,13 +64,15 @@ def draw_tracing(axes: Axes, result: CephResult, pixels: np.ndarray | None) -> N
         )
     if result.ruler:
         axes.plot(*ticks.T, color=_RULER, linewidth=0.8, marker="_", markersize=7, path_effects=_OUTLINE)
+        # A short ruler's label is longer than the ruler, so it runs from the outer end toward the picture's middle.
+        above = ticks[:, 1].mean() < (low[1] + high[1]) / 2
         axes.annotate(
             f"{result.ruler[4]:g} mm read",
-            ticks.mean(axis=0),
+            (ticks[:, 0].mean(), ticks[:, 1].min() if above else ticks[:, 1].max()),
             (6, 0),
             textcoords="offset points",
             rotation=90,
-            va="center",
+            va="top" if above else "bottom",
             size=6.5,
             color=_RULER,
             path_effects=_OUTLINE,

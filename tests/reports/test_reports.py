@@ -72,6 +72,16 @@ def test_the_page_names_every_point_and_nothing_runs_off_it():
     )
 
 
+@pytest.mark.parametrize("down", [-40, 160])
+def test_a_short_rulers_label_stays_on_the_picture(down):
+    result = head(spacing=(1.0, 1.0))
+    x, y = result.landmarks[1].x, result.landmarks[1].y + down
+    page = ceph_page(add_analysis(replace(result, ruler=(x, y, x, y + 8, 8))), "a", None)
+    page.figure.draw_without_rendering()
+    label = texts(page)["8 mm read"]
+    assert all(label.axes.bbox.contains(*corner) for corner in label.get_window_extent().corners())
+
+
 @pytest.mark.parametrize("overjet", [-9, -6, -3, 3, 6, 9])
 def test_neither_incisors_label_covers_the_other_tip(overjet):
     x, y = HEAD["UIT"]
