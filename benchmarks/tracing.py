@@ -1,6 +1,7 @@
 """A landmark model's errors, radii, flags and measurements on validation films, by device and by point.
 
-DATA is the folder that scripts/tracing_data.py wrote. Aariz's Li is left out, since its raters mean another place.
+DATA is the folder that scripts/tracing_data.py wrote. Aariz's raters mean other places for Li and the molars, so those
+are scored apart, with their offsets taken out.
 """
 
 import argparse
@@ -11,20 +12,24 @@ from pathlib import Path
 import numpy as np
 
 from monai_dental import CephModel
+from monai_dental.analysis.agreement import classes_of
+from monai_dental.analysis.conventions import table
 from monai_dental.anatomy.landmarks import CL2023_LANDMARKS
 from monai_dental.data.cases import Case
 from monai_dental.data.cephalograms import read_landmark_cases
 from monai_dental.tasks.ceph_scoring import labelled
 
-MEASUREMENTS = ("SNA", "SNB", "ANB", "SN-GoGn", "U1-SN", "IMPA")
+MEASUREMENTS = ("SNA", "SNB", "ANB", "SN-GoGn", "U1-SN", "IMPA", "Wits")
 
 
 def scored(model: CephModel, case: Case) -> dict:
     result = model.predict(case["image"], spacing=case["spacing"])
     found = {each.id: (each.x, each.y, each.radius95, each.doubtful) for each in result.landmarks}
     rows = np.array([found.get(id_, (np.nan, np.nan, np.nan, False)) for id_ in CL2023_LANDMARKS], dtype=float)
-    true = {each.id: each.value for each in labelled(result, CL2023_LANDMARKS, case["label"]).measurements}
+    truth = labelled(result, CL2023_LANDMARKS, case["label"])
+    true = {each.id: each.value for each in truth.measurements}
     return {
+        "same class": classes_of(result)["Skeletal class"] == classes_of(truth)["Skeletal class"],
         "error": np.linalg.norm(rows[:, :2] - case["label"], axis=1) * case["spacing"],
         "radius": rows[:, 2] * case["spacing"],
         "flagged": rows[:, 3] > 0,
@@ -54,6 +59,7 @@ def print_details(films: list[dict]) -> None:
             error, width, held = np.transpose(rows)
             print(f"  {id_}: error {np.abs(error).mean():.2f}, bias {error.mean():+.2f},", end=" ")
             print(f"half-width {np.median(width):.1f}, holds {held.mean():.0%}")
+    print(f"  the skeletal class agrees on {np.mean([film['same class'] for film in films]):.0%}")
     print(f"  all intervals hold {np.mean([row[2] for film in films for row in film['measurements'].values()]):.1%}")
 
 
@@ -68,7 +74,9 @@ def main() -> None:
     for case in read_landmark_cases(arguments.data, CL2023_LANDMARKS, "validation")[0]:
         film, device = scored(model, case), devices.get(Path(case["image"]).stem)
         if device:
-            film["error"][CL2023_LANDMARKS.index("Li")] = np.nan
+            apart = np.isin(CL2023_LANDMARKS, list(table("aariz")))
+            groups["Aariz, apart"].append(film | {"error": np.where(apart, film["error"], np.nan)})
+            film["error"][apart] = np.nan
         for name in ("Aariz", device) if device else ("ISBI",):
             groups[name].append(film)
     hamedan = read_landmark_cases(arguments.hamedan, CL2023_LANDMARKS, "all", spacing=0.127)[0]

@@ -13,14 +13,14 @@ from pathlib import Path
 
 import numpy as np
 from scipy.stats import trim_mean
-from tracing_data import Film, aariz_films, isbi_films
+from tracing_data import MOLARS, Film, aariz_films, isbi_films
 
 from monai_dental import CephModel
 from monai_dental.analysis.conventions import TABLE, face_scale
 from monai_dental.io.tables import write_table
 
-#: Where a second clinic agrees with ISBI against Aariz.
-AARIZ_IS_ODD = ("Li",)
+#: A second clinic agrees with ISBI on Li, and Aariz's molar points are cusps.
+AARIZ_IS_ODD = ("Li", *MOLARS.values())
 
 
 def mean(values: list[complex]) -> complex:
@@ -47,12 +47,12 @@ def main() -> None:
     model = CephModel(arguments.bundle, fast=True)
     films = [film for film in aariz_films(arguments.aariz) if film.split == "train"]
     faces = [{id_: (point - film.points["S"]) * film.spacing for id_, point in film.points.items()} for film in films]
-    face = {id_: mean([each[id_] for each in faces]) for id_ in faces[0]}
+    face = {id_: mean([each[id_] for each in faces]) for id_ in faces[0] if id_ not in MOLARS.values()}
 
-    differences: dict[str, list[complex]] = {id_: [] for id_ in face}
+    differences: dict[str, list[complex]] = {id_: [] for id_ in faces[0]}
     for film in films:
         scale = face_scale(film.points, face)
-        for each in (each for each in model.predict(film.image).landmarks if each.id in face):
+        for each in (each for each in model.predict(film.image).landmarks if each.id in differences):
             differences[each.id].append((complex(each.x, each.y) - film.points[each.id]) / scale)
     offsets = {id_: mean(values) for id_, values in differences.items()}
 

@@ -1,8 +1,9 @@
 """Write a datalist of ISBI 2015's films 001-300 and Aariz's, with CL-Detection 2023's 38 landmarks in one convention.
 
 On ISBI's films, the first 19 points are the mean of its two raters, and the others are CL-Detection's, where a film has
-them. Aariz has 23 of the 38. Each source's offsets (analysis/conventions.csv) are taken out of its labels. Validation
-is Aariz's own, and ISBI's 151-180 less those that repeat a training film.
+them. Aariz has 24 of the 38, and its molar cusps stand in for two more. Each source's offsets
+(analysis/conventions.csv) are taken out of its labels. Validation is Aariz's own, and ISBI's 151-180 less those that
+repeat a training film.
 
 CL is a CSV of isbi, id, x and y, in ISBI's pixels. AARIZ is a folder with images/FILM.webp, an index.csv of film, split
 and spacing, and a labels.csv of film, id, x and y.
@@ -30,6 +31,8 @@ VALIDATION = range(151, 181)
 REPEATS = ((159, 278), (188, 294), (196, 277))
 #: Points that are plainly misplaced, as (film, id).
 SUSPECT = {(208, "Co"), (170, "sMe"), (299, "L6")}
+#: The point of the same tooth for which each of Aariz's cusps stands in.
+MOLARS = {"UMT": "U6", "LMT": "L6"}
 
 
 class Film(NamedTuple):
@@ -42,8 +45,8 @@ class Film(NamedTuple):
 def read_points(path: Path, film_column: str) -> dict[str, dict[str, complex]]:
     points: dict[str, dict[str, complex]] = defaultdict(dict)
     for row in csv.DictReader(path.read_text().splitlines()):
-        if row["id"] in CL2023_LANDMARKS:
-            points[row[film_column]][row["id"]] = complex(float(row["x"]), float(row["y"]))
+        if (id_ := MOLARS.get(row["id"], row["id"])) in CL2023_LANDMARKS:
+            points[row[film_column]][id_] = complex(float(row["x"]), float(row["y"]))
     return points
 
 

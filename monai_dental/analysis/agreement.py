@@ -109,14 +109,14 @@ def point_biases(pairs: Iterable[Pair]) -> dict[str, PointBias]:
     }
 
 
-def _classes(result: CephResult) -> dict[str, str]:
+def classes_of(result: CephResult) -> dict[str, str]:
     said = {each.topic: each.verdict.partition(" (")[0] for each in result.summary if each.topic in _CLASSES}
     return said | {f"ISBI {each.id}": each.isbi_class for each in result.measurements if each.isbi_class}
 
 
 def kappas(pairs: Iterable[Pair]) -> dict[str, Kappa]:
     found = defaultdict(list)
-    for first, second in (map(_classes, pair) for pair in pairs):
+    for first, second in (map(classes_of, pair) for pair in pairs):
         for name in (name for name in first if name in second):
             found[name].append((first[name], second[name]))
     return {name: Kappa(len(rows), *kappa(*zip(*rows, strict=True))) for name, rows in found.items()}

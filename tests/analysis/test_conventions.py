@@ -32,6 +32,12 @@ def test_offsets_turn_and_scale_with_the_head(mirror, turn):
     assert moved == pytest.approx({id_: mirror(point * turn) + 99 for id_, point in FACE.items()}, abs=0.03 * abs(turn))
 
 
+def test_a_molars_contact_lies_in_front_of_its_cusp_and_further_from_the_bite():
+    moved = without_offsets(FACE, "aariz")
+    upper, lower = (moved[id_] - FACE[id_] for id_ in ("U6", "L6"))
+    assert min(upper.real, lower.real, -upper.imag, lower.imag) > 1
+
+
 @pytest.mark.parametrize("model", [OLD, ModelInfo("ceph_landmarks", "0.1.0")])
 def test_a_change_of_convention_is_no_change_in_the_patient(model):
     old, new = tracing(AS_ISBI, model, (0.1, 0.15)), tracing(FACE, NEW)
