@@ -9,8 +9,8 @@ from monai_dental.analysis.dentition import DOUBTFUL_BELOW, dental_chart
 from monai_dental.anatomy.results import Status, TeethResult, Tooth
 from monai_dental.anatomy.teeth import PER_SIDE, PREDECESSORS, Dentition, Jaw, Jaws, other_side
 
-#: A tooth with this many times the area of its twin on the other side may be two teeth.
-_MERGED = 1.45
+#: Of twins whose areas differ by this factor, one may be two teeth, or the other partly hidden, as by a lip.
+_UNLIKE = 1.45
 
 
 class State(StrEnum):
@@ -40,10 +40,10 @@ Chart = Mapping[Jaw, Sequence[Place]]
 
 
 def _is_clear(photo: TeethResult, tooth: Tooth) -> bool:
-    """Whether a tooth beside a gap is surely one tooth, with the right number."""
+    """Whether a tooth beside a gap is surely one whole tooth, with the right number."""
     twin = next((each for each in photo.teeth if each.fdi == other_side(tooth.fdi)), tooth)
     return tooth.status is not Status.MODEL or (
-        tooth.confidence >= DOUBTFUL_BELOW and tooth.area_px < _MERGED * twin.area_px
+        tooth.confidence >= DOUBTFUL_BELOW and twin.area_px / _UNLIKE < tooth.area_px < twin.area_px * _UNLIKE
     )
 
 

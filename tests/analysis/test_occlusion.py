@@ -108,3 +108,10 @@ def test_a_gap_beside_two_teeth_taken_for_one_or_in_a_child_is_not_called_missin
     mask[mask == 15] = 55 if beside == 55 else 15
     mask[mask == 14] = 13 if beside == 13 else 0
     assert visit_chart([teeth_result(mask)])[Jaw.UPPER][4].state == state
+
+
+def test_a_gap_beside_a_half_hidden_tooth_is_not_called_missing():
+    mask = toy_mask(missing=[4])
+    rows, columns = np.nonzero(mask == 13)
+    mask[rows[::2], columns[::2]] = 0
+    assert visit_chart([teeth_result(mask)])[Jaw.UPPER][4].state == "not seen"
