@@ -1,13 +1,14 @@
 """What each kind of photo measures, and the words for it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
 from scipy import ndimage
 
 from monai_dental.analysis.crowding import front_teeth
-from monai_dental.analysis.incisors import crossbite_signs, incisor_relation
+from monai_dental.analysis.dentition import DOUBTFUL_BELOW
+from monai_dental.analysis.incisors import CENTRALS, crossbite_signs, incisor_relation
 from monai_dental.analysis.relations import PAIRS, relation, relation_words
 from monai_dental.anatomy.results import Conclusion, Measurement, TeethResult, Unit
 from monai_dental.anatomy.teeth import CHART_ROWS, TOOTH_NAMES, Jaw, PhotoView, Side, place_of
@@ -58,6 +59,12 @@ def _unseen(topic: str, places: list[int]) -> Conclusion:
     return Conclusion(topic, NOT_MEASURED, f"the {TOOTH_NAMES[places[0]].lower()} is not seen")
 
 
+def _caveat(result: TeethResult, places: Collection[int]) -> str:
+    """What follows a verdict that rests on the teeth at these places."""
+    flagged = any(place_of(each.fdi) in places and each.confidence < DOUBTFUL_BELOW for each in result.teeth)
+    return " (doubtful)" if flagged else ""
+
+
 def _side(result: TeethResult, teeth: Teeth) -> Found:
     for name, pair in PAIRS.items():
         topic, side = f"{name.capitalize()} relation, {result.view}", Side(result.view)
@@ -65,7 +72,8 @@ def _side(result: TeethResult, teeth: Teeth) -> Found:
             yield _unseen(topic, unseen)
             continue
         yield (found := _measurement(f"{name}-relation", f"{topic} (premolar widths)", relation(teeth, side, pair)))
-        yield Conclusion(topic, relation_words(found.value), f"{found.value:+.2f} premolar widths toward Class II")
+        verdict = relation_words(found.value) + _caveat(result, pair.needed(side))
+        yield Conclusion(topic, verdict, f"{found.value:+.2f} premolar widths toward Class II")
 
 
 def _occlusal(result: TeethResult, teeth: Teeth) -> Found:
@@ -86,13 +94,17 @@ def _occlusal(result: TeethResult, teeth: Teeth) -> Found:
     )
     room = "short of room" if found.crowding > 0 else "to spare"
     evidence = f"about {crowding} {room}; Little's irregularity about {irregularity}"
-    yield Conclusion(topic, next(words for bound, words in _CROWDING if found.crowding < bound), evidence)
+    verdict = next(words for bound, words in _CROWDING if found.crowding < bound)
+    yield Conclusion(topic, verdict + _caveat(result, front), evidence)
 
 
 def _frontal(result: TeethResult, teeth: Teeth) -> Found:
+    caveat = _caveat(result, CENTRALS)
     if (shift := result.midline_shift) is not None:
         verdict = f"to the patient's {'left' if shift > 0 else 'right'}" if abs(shift) >= 0.15 else "on the upper"
-        yield Conclusion("Lower midline", verdict, f"off by {100 * abs(shift):.0f} % of an upper incisor's width")
+        yield Conclusion(
+            "Lower midline", verdict + caveat, f"off by {100 * abs(shift):.0f} % of an upper incisor's width"
+        )
     if (overbite := result.overbite) is None:
         return
     share, (front, back) = (
@@ -100,12 +112,13 @@ def _frontal(result: TeethResult, teeth: Teeth) -> Found:
         crossbite_signs(teeth),
     )
     if overbite < -0.1:
-        yield Conclusion("Open bite", "likely, if the teeth were closed", f"a gap of {share}")
+        yield Conclusion("Open bite", "likely, if the teeth were closed" + caveat, f"a gap of {share}")
     elif front is not None and front > FRONT_CROSSBITE:
-        yield Conclusion("Anterior crossbite", "likely", "as much shows of the lower incisors as of the upper, or more")
-    else:
         yield Conclusion(
-            "Overbite", share if overbite > 0 else "none, edge to edge", "from how much shows of the lower incisors"
+            "Anterior crossbite", "likely" + caveat, "as much shows of the lower incisors as of the upper, or more"
         )
+    else:
+        verdict = share if overbite > 0 else "none, edge to edge"
+        yield Conclusion("Overbite", verdict + caveat, "from how much shows of the lower incisors")
     if back is not None and back < BACK_CROSSBITE:
         yield Conclusion("Posterior crossbite", "likely", "the upper back teeth do not stand outside the lower")

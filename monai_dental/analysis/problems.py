@@ -122,7 +122,7 @@ def _of_photo(photo: TeethResult | None) -> Iterator[Problem]:
     for each in photo.summary if photo else ():
         assert photo is not None
         topic = "Overbite in the photo" if each.topic == "Overbite" else each.topic
-        usual = each.verdict in (*_NORMAL, NOT_MEASURED) or (
+        usual = each.verdict.partition(" (")[0] in (*_NORMAL, NOT_MEASURED) or (
             each.topic == "Overbite" and 0 < (photo.overbite or 0) <= 0.5
         )
         yield Problem(topic, each.verdict, f"{photo.view.title_words}: {each.evidence}", photo.checked, not usual)

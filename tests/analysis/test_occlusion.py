@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -69,6 +71,22 @@ def test_gaps_are_spacing_and_a_displaced_tooth_is_irregular():
     assert spaced["crowding"] - even["crowding"] == pytest.approx(-5 * 8 / 40, abs=0.15)
     assert displaced["irregularity"] - even["irregularity"] == pytest.approx(2 * 20 / 40, abs=0.25)
     assert words(row_of_discs(48)) == {"Crowding, lower front teeth": "spacing"}
+
+
+@pytest.mark.parametrize(
+    ("mask", "flagged", "topics"),
+    [
+        (right_side(10), 46, ["Molar relation, right"]),
+        (right_side(10), 44, []),
+        (row_of_discs(40), 32, ["Crowding, lower front teeth"]),
+        (toy_bite(0), 31, ["Lower midline", "Overbite"]),
+    ],
+)
+def test_a_verdict_that_rests_on_a_flagged_tooth_says_so(mask, flagged, topics):
+    sure = teeth_result(mask)
+    teeth = tuple(replace(each, confidence=0.5) if each.fdi == flagged else each for each in sure.teeth)
+    summary = analysed(replace(sure, teeth=teeth), Facts()).summary
+    assert [each.topic for each in summary if each.verdict.endswith(" (doubtful)")] == topics
 
 
 def test_one_tooths_width_gives_millimetres_in_its_own_arch():
