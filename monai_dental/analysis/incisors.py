@@ -11,6 +11,8 @@ from monai_dental.anatomy.teeth import DENTITION, MASK_VALUES, Jaw, place_of
 #: A lower central incisor's crown is usually this share of an upper one's height. Its covered part cannot be seen.
 _LOWER_HEIGHT = 0.85
 CENTRALS = (11, 21, 41, 31)
+#: The teeth that tell a posterior crossbite, counted from the midline.
+BACK_ORDERS = (4, 5, 6)
 _IN_JAW = {jaw: np.array([fdi in DENTITION and DENTITION[fdi].jaw is jaw for fdi in MASK_VALUES]) for jaw in Jaw}
 
 
@@ -57,7 +59,7 @@ def crossbite_signs(teeth: Mapping[int, np.ndarray]) -> tuple[float | None, floa
     sides = [
         [
             way * ((centres[upper + order] - centres[lower + order]) / left).real
-            for order in (4, 5, 6)
+            for order in BACK_ORDERS
             if {upper + order, lower + order} <= teeth.keys()
         ]
         for upper, lower, way in ((10, 40, -1), (20, 30, 1))

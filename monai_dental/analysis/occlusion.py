@@ -8,7 +8,7 @@ from scipy import ndimage
 
 from monai_dental.analysis.crowding import front_teeth
 from monai_dental.analysis.dentition import DOUBTFUL_BELOW
-from monai_dental.analysis.incisors import CENTRALS, crossbite_signs, incisor_relation
+from monai_dental.analysis.incisors import BACK_ORDERS, CENTRALS, crossbite_signs, incisor_relation
 from monai_dental.analysis.relations import PAIRS, relation, relation_words
 from monai_dental.anatomy.results import Conclusion, Measurement, TeethResult, Unit
 from monai_dental.anatomy.teeth import CHART_ROWS, TOOTH_NAMES, Jaw, PhotoView, Side, place_of
@@ -121,4 +121,5 @@ def _frontal(result: TeethResult, teeth: Teeth) -> Found:
         verdict = share if overbite > 0 else "none, edge to edge"
         yield Conclusion("Overbite", verdict + caveat, "from how much shows of the lower incisors")
     if back is not None and back < BACK_CROSSBITE:
-        yield Conclusion("Posterior crossbite", "likely", "the upper back teeth do not stand outside the lower")
+        verdict = "likely" + _caveat(result, [fdi for fdi in teeth if fdi % 10 in BACK_ORDERS])
+        yield Conclusion("Posterior crossbite", verdict, "the upper back teeth do not stand outside the lower")

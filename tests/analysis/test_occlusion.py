@@ -80,6 +80,7 @@ def test_gaps_are_spacing_and_a_displaced_tooth_is_irregular():
         (right_side(10), 44, []),
         (row_of_discs(40), 32, ["Crowding, lower front teeth"]),
         (toy_bite(0), 31, ["Lower midline", "Overbite"]),
+        (toy_bite(0), 25, ["Posterior crossbite"]),
     ],
 )
 def test_a_verdict_that_rests_on_a_flagged_tooth_says_so(mask, flagged, topics):
