@@ -82,8 +82,14 @@ def _draw_overlay(axes: Axes, result: TeethResult, pixels: np.ndarray | None) ->
         )
     # Upright and unmirrored, the patient's right is on the image's right in an upper jaw, and else on its left.
     side = (1 if result.jaw is Jaw.UPPER else -1) * (-1 if result.mirrored else 1) * 1j**-result.quarter_turns
-    for letter, offset in (("R", 0.465 * side), ("L", -0.465 * side)):
-        axes.text(0.5 + offset.real, 0.5 - offset.imag, letter, size=17, transform=axes.transAxes, **style)
+    # The letters stand in a margin of their own, since a tooth may reach the photo's edge.
+    margin = 0.06 * max(right - left, (bottom - top) * aspect)
+    across, down = margin * abs(side.real), margin / aspect * abs(side.imag)
+    axes.set(xlim=(left - across, right + across), ylim=(bottom + down, top - down))
+    for letter, towards in (("R", side), ("L", -side)):
+        x = (left + right + towards.real * (right - left + across)) / 2
+        y = (top + bottom + towards.imag * (bottom - top + down)) / 2
+        axes.text(x, y, letter, size=15, ha="center", va="center", color=INK, weight="bold")
 
 
 def _draw_chart(page: Page, result: TeethResult) -> None:

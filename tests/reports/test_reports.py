@@ -108,6 +108,9 @@ def test_r_marks_the_side_of_the_patients_right_teeth(jaw, mirrored, turns):
     assert (overlay["R"] - overlay["L"]) @ (right - left) > 0.9 * abs(
         (overlay["R"] - overlay["L"]).sum() * (right - left).sum()
     )
+    axes = page.figure.axes[1]
+    for letter in (text for text in axes.texts if text.get_text() in "RL"):
+        assert not letter.get_window_extent().overlaps(axes.images[0].get_window_extent())
     assert NOTICE in texts(page)
     assert any("which teeth are deciduous" in text for text in texts(page))
 
