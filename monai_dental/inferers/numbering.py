@@ -19,6 +19,8 @@ _KINDS = [DENTITION[fdi_of(position, Jaw.UPPER)].kind for position in ARCH_ORDER
 SLIVER = 0.35
 #: It is taken for one if it shares this much of its probability with a neighbour.
 _ALIKE = 0.6
+#: A region without a number is a tooth if its pixels are this likely to be. Gloves and glints are less so.
+_SURELY_A_TOOTH = 0.85
 #: Added to the position of a deciduous tooth that stands beside its successor.
 RETAINED = 2 * len(POSITIONS)
 
@@ -212,11 +214,23 @@ def _retained(teeth: Candidates, deciduous: np.ndarray) -> dict[int, int]:
     return {int(slots[index]) + 1: int(index) for index in found}
 
 
+def _contested(teeth: Candidates, chosen: Mapping[int, int]) -> set[int]:
+    """For each whole tooth without a number, the position that it was denied or, if that is free, the nearest."""
+    whole = np.flatnonzero((teeth.sizes > SLIVER) & (teeth.sureness > _SURELY_A_TOOTH))
+    contested, taken = set(), list(chosen)
+    for index in set(whole) - set(chosen.values()) if chosen else ():
+        likeliest = int(teeth.beliefs[index].argmax()) + 1
+        distances = np.linalg.norm(teeth.centres[list(chosen.values())] - teeth.centres[index], axis=1)
+        contested.add(likeliest if likeliest in chosen else taken[distances.argmin()])
+    return contested
+
+
 def number_teeth(scores: ToothScores, deciduous: np.ndarray | None = None) -> tuple[np.ndarray, dict[int, float]]:
     """A map of positions, each at most once and in arch order, and each position's confidence.
 
     A bite's tooth that is out of that order keeps its number, if that is likely and free. Confidence is the mean
-    probability, over the tooth, that a pixel is tooth and has that number.
+    probability, over the tooth, that a pixel is tooth and has that number. It is halved where another tooth goes
+    without a number, as a supernumerary or a displaced one does, so that a person looks there.
 
     Args:
         deciduous: (H, W), the probability that a tooth is. With it, there may be ``RETAINED`` positions.
@@ -241,4 +255,5 @@ def number_teeth(scores: ToothScores, deciduous: np.ndarray | None = None) -> tu
     confidence = {
         at: float(teeth.beliefs[index, (at - 1) % RETAINED] * teeth.sureness[index]) for at, index in chosen.items()
     }
+    confidence |= {at: confidence[at] / 2 for at in _contested(teeth, chosen)}
     return paint_numbers(teeth, {index: position for position, index in chosen.items()}), confidence

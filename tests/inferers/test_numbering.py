@@ -60,6 +60,16 @@ def test_a_repeated_number_is_resolved_by_arch_order():
     assert confidence[5] < 0.4 < confidence[4]
 
 
+@pytest.mark.parametrize(("sureness", "flagged"), [(0.98, [5]), (0.7, [])])
+def test_an_extra_tooth_puts_its_rival_in_doubt_and_a_glint_does_not(sureness, flagged):
+    positions, scores = truth_and_scores()
+    extra = np.roll(positions == 5, -np.ptp(np.nonzero(positions == 5)[1]) - 4, axis=1) & (positions == 0)
+    scores.foreground[extra], scores.teeth[4, extra] = sureness, 0.85
+    found, confidence = number_teeth(scores)
+    assert not found[extra].any() or not found[positions == 5].any()
+    assert [at for at, each in confidence.items() if each < 0.7] == flagged
+
+
 def test_a_sliver_takes_no_number_and_shifts_no_neighbour():
     positions, scores = truth_and_scores(missing=[7])
     molar, rows = positions == 6, np.indices(positions.shape)[0]
