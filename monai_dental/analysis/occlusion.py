@@ -9,7 +9,7 @@ from scipy import ndimage
 from monai_dental.analysis.crowding import front_teeth
 from monai_dental.analysis.dentition import DOUBTFUL_BELOW
 from monai_dental.analysis.incisors import BACK_ORDERS, CENTRALS, crossbite_signs, incisor_relation
-from monai_dental.analysis.relations import PAIRS, relation, relation_words
+from monai_dental.analysis.relations import PAIRS, in_occlusion, relation, relation_words
 from monai_dental.anatomy.results import Conclusion, Measurement, TeethResult, Unit
 from monai_dental.anatomy.teeth import CHART_ROWS, TOOTH_NAMES, Jaw, PhotoView, Side, place_of
 
@@ -70,6 +70,9 @@ def _side(result: TeethResult, teeth: Teeth) -> Found:
         topic, side = f"{name.capitalize()} relation, {result.view}", Side(result.view)
         if unseen := [fdi for fdi in pair.needed(side) if fdi not in teeth]:
             yield _unseen(topic, unseen)
+            continue
+        if not in_occlusion(teeth):
+            yield Conclusion(topic, NOT_MEASURED, "the teeth are not closed")
             continue
         yield (found := _measurement(f"{name}-relation", f"{topic} (premolar widths)", relation(teeth, side, pair)))
         verdict = relation_words(found.value) + _caveat(result, pair.needed(side))

@@ -11,13 +11,16 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+from scipy.spatial import KDTree
 
-from monai_dental.anatomy.teeth import Side
+from monai_dental.anatomy.teeth import DENTITION, Jaw, Side
 
 WEIGHTS = Path(__file__).with_name("relation_weights.json")
 _QUADRANTS = {Side.RIGHT: (10, 40), Side.LEFT: (20, 30)}
 #: About the mean error, so that a quarter is not claimed for less.
 _CLASS_I = 0.2
+#: The widest gap between outlines that meet, in roots of a tooth's area. In closed bites it is 0.03 at most.
+_CONTACT = 0.07
 _UNITS = ("", "quarter-unit ", "half-unit ", "three-quarter-unit ", "full-unit ", "more than full-unit ")
 
 
@@ -33,6 +36,14 @@ class Pair:
 
 
 PAIRS = {each.name: each for each in (Pair("canine", 3), Pair("molar", 6))}
+
+
+def in_occlusion(teeth: Mapping[int, np.ndarray]) -> bool:
+    """Whether any upper tooth meets a lower one. Opening swings the lower jaw, so a relation needs that."""
+    rows = (np.concatenate([own for fdi, own in teeth.items() if DENTITION[fdi].jaw is jaw]) for jaw in Jaw)
+    upper, lower = (np.c_[row.real, row.imag] for row in rows)
+    reach = _CONTACT * np.sqrt(np.median([len(own) for own in teeth.values()])) + 1
+    return bool(np.isfinite(KDTree(upper).query(lower, distance_upper_bound=reach)[0]).any())
 
 
 def offsets(teeth: Mapping[int, np.ndarray], side: Side, pair: Pair) -> np.ndarray:

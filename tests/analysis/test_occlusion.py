@@ -52,6 +52,13 @@ def test_a_relation_is_left_out_with_its_reason():
     assert result.warnings == ("Molar relation, right: not measured, since the lower right first molar is not seen.",)
 
 
+def test_an_open_mouth_has_no_relation_but_an_open_bite_has():
+    result = analysed(teeth_result(right_side(10, covered=-6)), Facts())
+    assert not result.measurements
+    assert result.warnings[0] == "Canine relation, right: not measured, since the teeth are not closed."
+    assert values(right_side(10, gap=12)).keys() == {"canine-relation", "molar-relation"}
+
+
 def test_relations_are_worded_in_quarters():
     expected = ["Class I", "half-unit Class II", "full-unit Class II", "quarter-unit Class III"]
     assert list(map(relation_words, (0.1, 0.45, 1.05, -0.2))) == expected
