@@ -13,8 +13,8 @@ import pytest
 
 LAYERS = (
     *("errors", "ranks", "anatomy", "io", "analysis", "records", "reports", "rendering", "networks", "losses"),
-    *("metrics", "transforms", "data", "inferers", "postprocessing", "tasks", "output", "handlers", "bundle"),
-    *("label", "review", "web", "cli"),
+    *("optimizers", "metrics", "transforms", "data", "inferers", "postprocessing", "tasks", "output", "handlers"),
+    *("bundle", "label", "review", "web", "cli"),
 )
 
 OFFLINE_DEMO = """

@@ -6,7 +6,17 @@ from typing import Any
 
 import timm
 import torch
+from timm.models import register_model, resnet18
 from torch import nn
+
+
+@register_model
+def resnet18_deep(pretrained: bool = False, **model_args: Any) -> nn.Module:
+    """A ResNet-18 with ResNet-34's six blocks at stride 16, where a tooth gets the context for its number.
+
+    The four added blocks start as the identity, so it can go on from any ResNet-18's weights.
+    """
+    return resnet18(pretrained, layers=(2, 2, 6, 2), pretrained_strict=False, **model_args)
 
 
 class TimmEncoder(nn.Module):
