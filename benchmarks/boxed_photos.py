@@ -12,7 +12,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-import PIL.Image
 
 from monai_dental import TeethModel, TeethResult
 from monai_dental.analysis.dentition import DOUBTFUL_BELOW
@@ -59,7 +58,7 @@ def score_bites(photo: BoxedPhoto, result: TeethResult) -> Scores:
 
 
 def score_outlines(photo: BoxedPhoto, result: TeethResult) -> Scores:
-    truth = np.asarray(PIL.Image.open(photo.path.parents[1] / "instances" / f"{photo.path.stem}.png"))
+    truth = photo.outlines()
     shared = np.zeros((int(truth.max()) + 1, max(DENTITION) + 1))
     np.add.at(shared, (truth, np.asarray(result.mask)), 1)
     ious = shared / (shared.sum(0) + shared.sum(1, keepdims=True) - shared).clip(min=1)

@@ -52,7 +52,7 @@ def load_scorer(bundle: Path) -> Scorer:
 
     def score(photo: BoxedPhoto) -> ArchScores:
         image = torch.from_numpy(read_pixels(photo)).permute(2, 0, 1)[None].to(config.get_parsed_content("device"))
-        return inferer.scores(image, network, photo.view if photo.view in tuple(Jaw) else "frontal")
+        return inferer.scores(image, network, "frontal" if photo.view == "side" else photo.view)
 
     return score
 
@@ -114,6 +114,13 @@ def save_label(photo: BoxedPhoto, mask: np.ndarray, output: Path) -> tuple[Path,
     return output / group, {"image": str(photo.path), "label": f"../labels/{name}.png", "patient": photo.patient}
 
 
+def save_datalists(datalists: dict[Path, list[dict[str, str]]]) -> None:
+    for folder, entries in datalists.items():
+        folder.mkdir(exist_ok=True)
+        (folder / "datalist.json").write_text(json.dumps({"training": entries}, indent=1))
+        print(f"{folder}: {len(entries)} photos")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sets", nargs="+", type=Path)
@@ -137,10 +144,7 @@ def main() -> None:
             if mask.any():
                 folder, entry = save_label(photo, mask, output)
                 datalists[folder].append(entry)
-    for folder, entries in datalists.items():
-        folder.mkdir(exist_ok=True)
-        (folder / "datalist.json").write_text(json.dumps({"training": entries}, indent=1))
-        print(f"{folder}: {len(entries)} photos")
+    save_datalists(datalists)
 
 
 if __name__ == "__main__":

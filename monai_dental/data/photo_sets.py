@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import PIL.Image
 
 #: The caries set photographs many people twice, with and without retractors, under two ids. A vision-language model
 #: took these for second ids of validation patients, from the occlusal photos. It may have missed some.
@@ -39,6 +40,8 @@ _SECOND_IDS = {
         448,
     )
 }
+#: The set of outlines has no ids. A vision-language model thought that these may show a validation photo's person.
+_SECOND_IDS |= {f"d{number}" for number in (113, 168, 199, 204, 242, 308, 742, 753, 780, 786, 792)}
 
 
 @dataclass(frozen=True)
@@ -77,6 +80,10 @@ class BoxedPhoto:
     @property
     def training(self) -> bool:
         return not self.validation and self.patient not in _SECOND_IDS
+
+    def outlines(self) -> np.ndarray:
+        """In the set that has them, a value above 0 for each tooth that a person outlined, in no order."""
+        return np.array(PIL.Image.open(self.path.parents[1] / "instances" / f"{self.path.stem}.png"))
 
 
 def _rows(path: Path) -> list[dict[str, str]]:

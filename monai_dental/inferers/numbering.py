@@ -151,9 +151,13 @@ class Candidates:
         return 1 + 5 * np.minimum(self.sizes, 1) ** 0.5 * (2 * self.sureness - 1)
 
 
-def find_teeth(scores: ToothScores) -> Candidates | None:
-    """Separate the teeth, leave out specks, and put the rest in order. None if there is no tooth."""
-    teeth, bite = separate_teeth(scores), len(scores.teeth) > len(POSITIONS)
+def find_teeth(scores: ToothScores, outlines: np.ndarray | None = None) -> Candidates | None:
+    """Separate the teeth, leave out specks, and put the rest in order. None if there is no tooth.
+
+    Args:
+        outlines: (H, W), a label above 0 for each tooth, where they are known.
+    """
+    teeth, bite = separate_teeth(scores) if outlines is None else outlines, len(scores.teeth) > len(POSITIONS)
     areas = np.bincount(teeth.ravel())
     ids = np.flatnonzero(areas[1:]) + 1
     if not len(ids):
