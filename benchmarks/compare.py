@@ -57,6 +57,7 @@ _COMMON: dict[str, dict[str, Any]] = {
     "ceph": {"image_size": [320, 320], "network_def#drop_path": 0, "network_def#denoising": [2.3, 4.6, 6.9]},
     "teeth": {
         "image_size": [256, 256],
+        "network_def#encoder#name": "resnet18.a1_in1k",
         "network_def#five_views": False,
         "validate#dataset#data": "$@split['validation'][:1]",
     },

@@ -15,6 +15,7 @@ import numpy as np
 from scipy import ndimage
 
 from monai_dental import TeethModel, TeethResult
+from monai_dental.analysis.dentition import DOUBTFUL_BELOW
 from monai_dental.anatomy.teeth import DENTITION, Jaws, PhotoView
 
 Boxes = dict[int, np.ndarray]
@@ -36,6 +37,10 @@ def checks(result: TeethResult, view: PhotoView, boxes: Boxes) -> list[tuple[str
         ("view right", result.view is view),
         *((f"{'deciduous' if DENTITION[fdi].deciduous else 'permanent'} teeth right", fdi in right) for fdi in boxes),
         *(("of the result's teeth right", fdi in right) for fdi in found),
+        *(
+            (f"flagged, of the {'right' if each.fdi in right else 'wrong'} ones", each.confidence < DOUBTFUL_BELOW)
+            for each in result.teeth
+        ),
         *[("adults' photos without a deciduous number", not any(DENTITION[fdi].deciduous for fdi in found))] * adult,
     ]
 

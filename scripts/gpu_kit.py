@@ -1,6 +1,6 @@
 """Pack what ``make gpu`` needs on a machine without a network, in under 60 MB.
 
-The kit has the code, the wheels that a PyTorch image seldom has, and the bundles. Their weights lose their last five
+The kit has the code, the wheels that a PyTorch image seldom has, and the bundles. Their weights lose their last six
 bits, to fit: so use it for checks and timings, and never for results. With ``--data``, it has that folder in place of
 the weights, for ``make gpu-paper``.
 
@@ -46,7 +46,7 @@ LIMIT_MB = 60
 
 
 def coarse(tensor: torch.Tensor) -> torch.Tensor:
-    return ((tensor.view(torch.int16) + 16) & ~31).view(torch.float16) if tensor.dtype == torch.float16 else tensor
+    return ((tensor.view(torch.int16) + 32) & ~63).view(torch.float16) if tensor.dtype == torch.float16 else tensor
 
 
 def main() -> None:

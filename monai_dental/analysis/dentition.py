@@ -21,7 +21,7 @@ from monai_dental.anatomy.teeth import (
 )
 
 #: A tooth with less confidence than this is flagged.
-DOUBTFUL_BELOW = 0.7
+DOUBTFUL_BELOW = 0.8
 
 
 def list_teeth(mask: np.ndarray, confidence: Mapping[int, float]) -> tuple[Tooth, ...]:
