@@ -57,13 +57,18 @@ def load_scorer(bundle: Path) -> Scorer:
     return score
 
 
+def deciduous_odds(teeth: Candidates, rows: np.ndarray) -> np.ndarray:
+    """Each tooth's mean probability of being deciduous."""
+    return sums_over(teeth.labels, rows)[1, 1:] / np.bincount(teeth.labels.ravel())[1:]
+
+
 def save_teeth(scores: ArchScores, path: Path) -> None:
     """The separate teeth, with their outlines in the photo's own pixels."""
     saved = {}
     if (teeth := find_teeth(scores.teeth)) and scores.rows is not None:
         saved = asdict(replace(teeth, labels=smooth_labels(teeth.labels.astype(np.uint8), scores.view.inverse())))
         saved |= {"order": np.concatenate(teeth.rows), "ends": np.cumsum([len(row) for row in saved.pop("rows")])}
-        saved["deciduous"] = sums_over(teeth.labels, scores.rows)[1, 1:] / np.bincount(teeth.labels.ravel())[1:]
+        saved["deciduous"] = deciduous_odds(teeth, scores.rows)
     with replacing(path) as temporary, temporary.open("wb") as file:
         np.savez_compressed(file, **saved)
 

@@ -15,13 +15,13 @@ from pathlib import Path
 import numpy as np
 import torch
 from constrained_numbering import SeenTeeth, is_consistent, number_patient
-from label_boxed_photos import load_scorer, read_points, save_datalists, save_label
+from label_boxed_photos import deciduous_odds, load_scorer, read_points, save_datalists, save_label
 from tqdm import tqdm
 
 from monai_dental.anatomy.teeth import Jaw
 from monai_dental.data.photo_sets import boxed_photos
 from monai_dental.inferers.arch import ArchScores
-from monai_dental.inferers.numbering import find_teeth, sums_over
+from monai_dental.inferers.numbering import find_teeth
 from monai_dental.transforms.labels import smooth_labels
 
 
@@ -39,7 +39,7 @@ def numbered_outlines(outlines: np.ndarray, scores: ArchScores) -> np.ndarray:
     upright = scores.view.resample(torch.from_numpy(outlines).float()[None], "nearest")[0].long().numpy()
     numbers = np.zeros(int(outlines.max()) + 1, np.uint8)
     if (teeth := find_teeth(scores.teeth, upright)) and scores.rows is not None:
-        deciduous = sums_over(teeth.labels, scores.rows)[1, 1:] / np.bincount(teeth.labels.ravel())[1:]
+        deciduous = deciduous_odds(teeth, scores.rows)
         jaws = tuple(Jaw) if len(teeth.rows) > 1 else (tuple(Jaw)[scores.jaws.argmax()],)
         seen = SeenTeeth(replace(teeth, sureness=np.ones_like(teeth.sureness)), deciduous, jaws, ())
         if is_consistent(seen, found := number_patient([seen])[0]):
